@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(Cotan VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# The plugin, the runtime, the header and the Clang configuration that names them.
+set(COTAN_HOME ${PROJECT_BINARY_DIR}/lib/cotan)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Libraries.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(lib)
+add_subdirectory(tools)
+add_subdirectory(test)

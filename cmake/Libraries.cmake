@@ -1,0 +1,29 @@
+# What every part of the compiler is built with.
+
+add_library(CotanSettings INTERFACE)
+target_include_directories(CotanSettings INTERFACE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+target_include_directories(CotanSettings SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/lib)
+target_compile_options(CotanSettings INTERFACE -fno-exceptions -fvisibility-inlines-hidden)
+target_compile_definitions(CotanSettings INTERFACE COTAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(CotanSettings INTERFACE MLIR LLVM)
+
+# cotan_library(<name> SOURCES <file>... [USES <library>...])
+function(cotan_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(${name} PUBLIC CotanSettings ${ARG_USES})
+  if(NOT name STREQUAL CotanDialect)
+    target_precompile_headers(${name} REUSE_FROM CotanDialect)
+  endif()
+endfunction()
+
+# cotan_tablegen(<target> <file.td> <output> <generator> [<output> <generator>]...)
+function(cotan_tablegen target source)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  while(ARGN)
+    list(POP_FRONT ARGN output generator)
+    mlir_tablegen(${output} ${generator} -I${MLIR_INCLUDE_DIRS})
+  endwhile()
+  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
+endfunction()

@@ -1,0 +1,171 @@
+#include "Analysis/Activity.h"
+
+#include "Analysis/Flow.h"
+#include "Dialect/Library.h"
+
+namespace cotan {
+
+template <class Node, class Graph>
+static DenseSet<Node> closure(SmallVector<Node> pending, const Graph &graph) {
+  DenseSet<Node> reached(pending.begin(), pending.end());
+  while (!pending.empty())
+    if (const auto edges = graph.find(pending.pop_back_val()); edges != graph.end())
+      for (const Node next : edges->second)
+        if (reached.insert(next).second)
+          pending.push_back(next);
+  return reached;
+}
+
+Activity::Activity(func::FuncOp request)
+    : root(request), module(request->getParentOfType<ModuleOp>()), symbols(module),
+      pointers(module, request), memoryTypes(module, pointers) {
+  for (auto function : module.getOps<func::FuncOp>())
+    function.getBody().walk([&](Operation *op) { connect(op); });
+  // The caller's shadowed data is both input and output, and may alias whatever is handed to it.
+  SmallVector<Node> roots;
+  for (const Object &object : pointers.objects())
+    if (!object.isConstant() && (object.dup || object.handedOut))
+      roots.push_back(&object);
+  varied = closure(roots, successors);
+  useful = closure(roots, predecessors);
+  findShadows();
+  findDifferentiated();
+}
+
+void Activity::connect(Node from, Node to) {
+  for (const Node node : {from, to})
+    if (const auto *object = dyn_cast<const Object *>(node); object && object->isConstant())
+      return;
+  successors[from].push_back(to);
+  predecessors[to].push_back(from);
+}
+
+/// Integers of no known type are connected too: they may be parts of floats, which must be reported.
+void Activity::connectAccess(Operation *op) {
+  const Access access = accessOf(op);
+  const Value value = access.kind == Access::Read ? op->getResult(0) : op->getOperand(0);
+  const bool hasFloats = !memoryTypes.floatsIn(value).empty();
+  if (!hasFloats && (op->hasAttr(attr::integer) || memoryTypes.holdsPointer(value)))
+    return;
+  for (const Target &target : pointers.of(access.address)) {
+    if (access.kind != Access::Read)
+      connect(value, target.object);
+    else if (hasFloats || memoryTypes.overlaps<FloatType>(op) ||
+             (!memoryTypes.holdsFloats(*target.object) && !memoryTypes.overlaps<IntegerType>(op)))
+      connect(target.object, value);
+  }
+}
+
+/// Whether the result of a pure op stays the same when its operands change a little.
+static bool isLocallyConstant(Operation *op) {
+  if (isa<arith::CmpIOp, LLVM::ICmpOp, LLVM::GEPOp, arith::SIToFPOp, arith::UIToFPOp>(op))
+    return true;
+  bool givesFloat = false;
+  for (const Type type : op->getResultTypes())
+    forEachScalar(type, [&](int64_t, Type scalar) { givesFloat |= isa<FloatType>(scalar); });
+  return !givesFloat && !movesOf(op) && llvm::any_of(op->getOperandTypes(), [](Type type) {
+    return isa<FloatType>(getElementTypeOrSelf(type));
+  });
+}
+
+void Activity::connect(Operation *op) {
+  if (isa<LLVM::LoadOp, LLVM::StoreOp, AccumulateOp>(op)) {
+    connectAccess(op);
+  } else if (auto copy = dyn_cast<CopyOp>(op)) {
+    const auto [layout, complete] = memoryTypes.layoutOf(copy);
+    if (!copy.getInert() && !(complete && layout->runs.empty()))
+      for (const Target &source : pointers.of(copy.getSource()))
+        for (const Target &target : pointers.of(copy.getTarget()))
+          connect(source.object, target.object);
+  } else if (op->getNumRegions() > 0 || isa<func::CallOp, arith::SelectOp>(op)) {
+    forEachFlow(op, symbols, [&](Value from, Value to) { connect(from, to); });
+  } else if (isa<LLVM::CallOp, LLVM::InlineAsmOp>(op)) {
+    if (libraryOf(op) != Library::Unknown && libraryOf(op) != Library::ReadOnly)
+      return;
+    for (const Value operand : op->getOperands())
+      for (const Value result : op->getResults()) {
+        connect(operand, result);
+        if (!operand.getType().isIntOrFloat())
+          for (const Object *object : pointers.reachableFrom(operand))
+            connect(object, result);
+      }
+  } else if (!isLocallyConstant(op)) {
+    for (const Value operand : op->getOperands())
+      for (const Value result : op->getResults())
+        connect(operand, result);
+  }
+}
+
+void Activity::findShadows() {
+  SmallVector<const Object *> active;
+  DenseMap<const Object *, SmallVector<const Object *>> holders;
+  for (const Object &object : pointers.objects()) {
+    if (isActive(object))
+      active.push_back(&object);
+    if (!object.isConstant())
+      for (const auto &[offsets, targets] : object.cells)
+        for (const Target &target : targets)
+          holders[target.object].push_back(&object);
+  }
+  shadowed = closure(active, holders);
+}
+
+Slots Activity::activeSlots(Value value) const {
+  return isActive(value) ? memoryTypes.floatsIn(value) : Slots();
+}
+
+bool Activity::pointsToActive(Value address) const {
+  return llvm::any_of(pointers.of(address), [&](Target target) { return isActive(*target.object); });
+}
+
+bool Activity::leadsToVaried(Value value) const {
+  if (value.getType().isIntOrFloat())
+    return isVaried(value) && !memoryTypes.floatsIn(value).empty();
+  return isVaried(value) || llvm::any_of(pointers.reachableFrom(value),
+                                         [&](const Object *object) { return isVaried(*object); });
+}
+
+bool Activity::hasShadow(Value value) const {
+  if (isa<IntegerType>(value.getType()) && !memoryTypes.floatsIn(value).empty())
+    return false;
+  return llvm::any_of(pointers.of(value), [&](Target target) { return hasShadow(*target.object); });
+}
+
+bool Activity::isMixed(Value value) const {
+  return llvm::any_of(pointers.of(value), [&](Target target) {
+    return !hasShadow(*target.object) || target.object->origin == Object::Outside;
+  });
+}
+
+bool Activity::touchesDerivatives(Operation *op) const {
+  // Every free counts: the reverse sweep may need the block.
+  if (isa<FreeOp>(op))
+    return true;
+  if (isa<LLVM::StoreOp, AccumulateOp>(op))
+    return hasShadow(op->getOperand(1));
+  if (isa<BlockSizeOp, LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op) && hasShadow(op->getOperand(0)))
+    return true;
+  return llvm::any_of(op->getResults(), [&](Value result) {
+    return hasShadow(result) || !activeSlots(result).empty();
+  });
+}
+
+void Activity::findDifferentiated() {
+  SmallVector<Operation *> direct;
+  DenseMap<Operation *, SmallVector<Operation *, 1>> dependents;
+  for (auto function : module.getOps<func::FuncOp>())
+    function.getBody().walk([&](Operation *op) {
+      dependents[op].push_back(op->getParentOp());
+      if (auto call = dyn_cast<func::CallOp>(op))
+        dependents[calleeOf(call)].push_back(op);
+      if (touchesDerivatives(op))
+        direct.push_back(op);
+      if (isa<func::ReturnOp>(op) && llvm::any_of(op->getOperands(), [&](Value value) {
+            return hasShadow(value) || !activeSlots(value).empty();
+          }))
+        direct.push_back(function);
+    });
+  differentiated = closure(direct, dependents);
+}
+
+} // namespace cotan

@@ -1,0 +1,4 @@
+cotan_library(CotanAnalysis
+  SOURCES Access.cpp Activity.cpp Cost.cpp Dependence.cpp Flow.cpp Layout.cpp PointsTo.cpp
+          Polynomial.cpp Slice.cpp Sums.cpp Types.cpp Uniformity.cpp
+  USES CotanDialect)

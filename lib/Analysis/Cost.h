@@ -1,0 +1,13 @@
+// A rough price for ops, in units of one addition.
+#pragma once
+
+#include "Dialect/Cotan.h"
+
+namespace cotan {
+
+/// Of `op` alone, once, on scalars.
+double costOf(Operation *op);
+/// About how often `op` runs each time that `block`, which holds it, does.
+double frequencyIn(Operation *op, Block *block);
+
+} // namespace cotan

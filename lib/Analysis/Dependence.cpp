@@ -1,0 +1,99 @@
+#include "Analysis/Dependence.h"
+
+namespace cotan {
+namespace {
+
+/// The bytes [low, high) that iteration 0 of a loop touches, from the base.
+struct Footprint {
+  Polynomial low, high;
+};
+
+std::optional<Footprint> footprintOf(const AffineAddress &address, int64_t size, Operation *loop) {
+  Footprint footprint{address.start, address.start + Polynomial(size)};
+  for (auto [inner, stride] : address.strides) {
+    if (inner == loop)
+      continue;
+    const auto step = stride.asConstant();
+    if (!step)
+      return std::nullopt;
+    Polynomial first = stride * Polynomial::of(inner.getLowerBound());
+    Polynomial last = stride * (Polynomial::of(inner.getUpperBound()) - Polynomial(1));
+    if (*step < 0)
+      std::swap(first, last);
+    footprint = {footprint.low + first, footprint.high + last};
+  }
+  return footprint;
+}
+
+bool isNonNegative(const Polynomial &value) { return value.asConstant().value_or(-1) >= 0; }
+
+/// Whether two accesses from one base can meet only within an iteration of `loop`.
+bool meetOnlyInOneIteration(const AffineAddress &a, int64_t aSize, const AffineAddress &b,
+                            int64_t bSize, Operation *loop) {
+  Polynomial stride = a.strideIn(loop);
+  const auto left = footprintOf(a, aSize, loop), right = footprintOf(b, bSize, loop);
+  if (stride != b.strideIn(loop) || !left || !right)
+    return false;
+  if (stride.size() == 0)
+    return isNonNegative(left->low - right->high) || isNonNegative(right->low - left->high);
+  if (stride.asConstant().value_or(0) < 0)
+    stride = Polynomial() - stride;
+  return isNonNegative(left->low + stride - right->high) &&
+         isNonNegative(right->low + stride - left->high);
+}
+
+bool isPrivateTo(const Access &access, Operation *loop) {
+  const AllocOp alloc = allocationOf(access);
+  return alloc && loop->isAncestor(alloc);
+}
+
+} // namespace
+
+Dependences findDependences(scf::ForOp loop, ArrayRef<Access> accesses) {
+  SmallVector<std::pair<Access, std::optional<AffineAddress>>, 4> shared;
+  for (const Access &access : accesses)
+    if (!isPrivateTo(access, loop))
+      shared.emplace_back(access, AffineAddress::of(access, loop));
+
+  Dependences result;
+  for (const auto [index, entry] : llvm::enumerate(shared)) {
+    const auto &[a, left] = entry;
+    for (const auto &[b, right] : ArrayRef(shared).drop_front(index)) {
+      if (!orderMatters(a, b) || !mayAlias(a, b))
+        continue;
+      // The promise of `omp simd` does not cover local arrays, which may be the lanes' own.
+      if (loop->hasAttr(attr::simd) && a.size && b.size && !allocationOf(a) && !allocationOf(b))
+        continue;
+      if (!left || !right)
+        return {left ? b.op : a.op, {}};
+      const bool sameBase = left->base == right->base;
+      if (sameBase && meetOnlyInOneIteration(*left, a.size, *right, b.size, loop))
+        continue;
+      if (sameBase && (left->start - right->start).asConstant())
+        return {a.kind == Access::Read ? b.op : a.op, {}};
+      result.checks.emplace_back(a, b);
+    }
+  }
+  return result;
+}
+
+/// Whether `other` can run after `op` within one iteration of `loop`.
+static bool canFollow(Operation *op, Operation *other, Loop loop) {
+  for (Loop inner = enclosingLoop(op); inner.operation() != loop.operation();
+       inner = enclosingLoop(inner.operation()))
+    if (inner->isAncestor(other))
+      return true;
+  for (;; op = op->getParentOp())
+    if (Operation *sibling = op->getBlock()->findAncestorOpInBlock(*other))
+      return op->isBeforeInBlock(sibling);
+}
+
+bool canDelay(AccumulateOp accumulate, Loop loop, ArrayRef<Access> accesses) {
+  const Access own = accessOf(accumulate);
+  return !isPrivateTo(own, loop.operation()) && llvm::none_of(accesses, [&](const Access &other) {
+    return orderMatters(own, other) && mayAlias(own, other) &&
+           (!loop->hasAttr(attr::independent) || canFollow(accumulate, other.op, loop));
+  });
+}
+
+} // namespace cotan

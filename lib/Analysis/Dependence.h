@@ -1,0 +1,25 @@
+// Whether the iterations of a loop depend on each other through memory.
+#pragma once
+
+#include "Analysis/Access.h"
+
+namespace cotan {
+
+struct Dependences {
+  /// An access that may depend on another iteration; null if there is none.
+  Operation *obstacle = nullptr;
+  /// Without an obstacle: the iterations are independent if the bytes that these pairs cover during
+  /// the loop are disjoint. Each access has an AffineAddress in the loop.
+  SmallVector<std::pair<Access, Access>> checks;
+
+  bool isIndependent() const { return !obstacle && checks.empty(); }
+};
+
+/// Considers `accesses` only. Two accumulates never depend on each other.
+Dependences findDependences(scf::ForOp loop, ArrayRef<Access> accesses);
+
+/// Whether `accumulate` may happen at any later time up to the end of `loop`, whose accesses are
+/// `accesses`.
+bool canDelay(AccumulateOp accumulate, Loop loop, ArrayRef<Access> accesses);
+
+} // namespace cotan

@@ -1,0 +1,112 @@
+#include "AutoDiff/Accumulate/Sharing.h"
+
+#include "Analysis/Dependence.h"
+#include "Transforms/Extent.h"
+
+namespace cotan {
+
+/// Addresses this close, that move together, make one footprint.
+static constexpr int64_t nearBytes = 256;
+
+/// An iteration that stores to an address has it to itself, or the primal would race.
+static bool isExclusive(const Access &accumulate, ArrayRef<Access> all, scf::ForOp loop) {
+  if (const AllocOp alloc = allocationOf(accumulate); alloc && loop->isAncestor(alloc))
+    return true;
+  const Address address = Address::of(accumulate.address);
+  return llvm::any_of(all, [&](const Access &store) {
+    return store.kind == Access::Write && store.size == accumulate.size &&
+           store.op->getBlock()->findAncestorOpInBlock(*accumulate.op) &&
+           address.distanceTo(Address::of(store.address)) == 0;
+  });
+}
+
+static bool joinAffine(Footprint &footprint, const Access &access, const AffineAddress &address) {
+  if (!footprint.address || footprint.address->base != address.base ||
+      footprint.address->strides != address.strides)
+    return false;
+  const auto distance = (address.start - footprint.address->start).asConstant();
+  if (!distance || std::abs(*distance) > nearBytes || *distance % access.size != 0)
+    return false;
+  const int64_t low = std::min<int64_t>(*distance, 0);
+  footprint.bytes = std::max(footprint.bytes, *distance + access.size) - low;
+  footprint.address->start = footprint.address->start + Polynomial(low);
+  return true;
+}
+
+static void addToFootprint(Sharing &sharing, const Access &access, bool pinned,
+                           const std::optional<AffineAddress> &address) {
+  auto *footprint = llvm::find_if(sharing.footprints, [&](Footprint &other) {
+    const Access &first = other.members.front();
+    if (first.size != access.size)
+      return false;
+    return address ? joinAffine(other, access, *address)
+                   : !other.address && baseOf(first.address) == baseOf(access.address);
+  });
+  if (footprint == sharing.footprints.end())
+    footprint = &sharing.footprints.emplace_back(Footprint{{}, address, access.size});
+  footprint->members.push_back(access);
+  footprint->pinned |= pinned;
+}
+
+/// The runtime merges copies as aligned floats or doubles.
+static bool canCopy(AccumulateOp op) {
+  const Type type = op.getValue().getType();
+  return !op.getAtomic() && (type.isF32() || type.isF64());
+}
+
+/// Whether iterations are seen to stay apart, with no help from the runtime.
+static bool isDisjoint(const Footprint &footprint, ArrayRef<Footprint> all, scf::ForOp loop) {
+  SmallVector<Access> writes;
+  for (const Footprint &other : all)
+    if (&other == &footprint || llvm::any_of(other.members, [&](const Access &theirs) {
+          return llvm::any_of(footprint.members, [&](const Access &own) { return mayAlias(own, theirs); });
+        }))
+      llvm::append_range(writes, other.members);
+  for (Access &access : writes)
+    access.kind = Access::Write;
+  return !loop->hasAttr(attr::simd) && findDependences(loop, writes).isIndependent();
+}
+
+Sharing planSharing(scf::ForOp loop, ArrayRef<Operation *> calls) {
+  const SmallVector<Access> all = accessesOf(loop);
+  const Scan scan(loop, Scan::Bound);
+  Sharing sharing;
+  SmallVector<Access> atomic, known;
+  for (const Access &access : all) {
+    auto op = dyn_cast<AccumulateOp>(access.op);
+    if (!op) {
+      if (access.kind == Access::Write && llvm::is_contained(calls, access.op))
+        atomic.push_back(access);
+    } else if (isExclusive(access, all, loop)) {
+      ++sharing.plain;
+    } else {
+      const bool isKnown = canCopy(op) && (AffineAddress::of(access, loop) || scan.isPossible(access));
+      (isKnown ? known : atomic).push_back(access);
+    }
+  }
+  // An atomic addition is safe only against other atomic additions.
+  for (size_t i = 0; i < atomic.size(); ++i)
+    llvm::erase_if(known, [&](const Access &access) {
+      if (!mayAlias(atomic[i], access))
+        return false;
+      atomic.push_back(access);
+      return true;
+    });
+  for (const Access &access : atomic)
+    sharing.atomic.push_back(access.op);
+  for (const Access &access : known)
+    addToFootprint(sharing, access, !canDelay(cast<AccumulateOp>(access.op), Loop(loop), all),
+                   AffineAddress::of(access, loop));
+
+  const auto before = sharing.footprints;
+  sharing.footprints.clear();
+  for (const Footprint &footprint : before) {
+    if (isDisjoint(footprint, before, loop))
+      sharing.plain += footprint.members.size();
+    else
+      sharing.footprints.push_back(footprint);
+  }
+  return sharing;
+}
+
+} // namespace cotan

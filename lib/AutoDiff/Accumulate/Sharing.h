@@ -1,0 +1,30 @@
+// Decides how each accumulate of a team is kept from the other threads.
+#pragma once
+
+#include "Analysis/Access.h"
+
+namespace cotan {
+
+/// Accumulates that the runtime treats as one range of addresses.
+struct Footprint {
+  SmallVector<Access> members;
+  /// With it, the range has a closed form and covers `bytes` from this address; without, it must be
+  /// found by a scan.
+  std::optional<AffineAddress> address;
+  int64_t bytes = 0;
+  /// The loop may read what these add, so they cannot go to a private copy.
+  bool pinned = false;
+};
+
+struct Sharing {
+  /// How many accumulates go where no other iteration does.
+  unsigned plain = 0;
+  SmallVector<Footprint, 2> footprints;
+  /// Accumulates, and calls that make some.
+  SmallVector<Operation *> atomic;
+};
+
+/// `loop` runs one thread's block of iterations, and `calls` are those in it that accumulate.
+Sharing planSharing(scf::ForOp loop, ArrayRef<Operation *> calls);
+
+} // namespace cotan

@@ -1,0 +1,179 @@
+// Writes the results of pointer analysis into the IR, where they survive cloning.
+#include "AutoDiff/Passes.h"
+
+#include "Analysis/Activity.h"
+#include "Analysis/Dependence.h"
+#include "Analysis/Sums.h"
+#include "Dialect/Library.h"
+
+namespace cotan {
+namespace {
+
+class Annotator {
+public:
+  explicit Annotator(ModuleOp module)
+      : module(module), context(module.getContext()), activity(findRequest(module)) {}
+
+  void run() {
+    module.walk([&](Operation *op) { annotate(op); });
+    summariseCalls();
+    module.walk([&](LLVM::StoreOp store) { markUpdate(store); });
+    module.walk([&](scf::ForOp loop) {
+      if (activity.needsDerivative(loop) && isOrderFree(loop))
+        loop->setAttr(attr::orderFree, UnitAttr::get(context));
+    });
+  }
+
+private:
+  PlaceAttr place(const Object &object, Offsets offsets = {}, int64_t size = 0, unsigned kind = 0) const {
+    // Two pointers from outside may point to different depths of the same block.
+    if (object.origin == Object::Outside || size == 0)
+      offsets = {}, size = 0;
+    return PlaceAttr::get(context, object.id, object.readOnly ? ReachPrivate : object.reach,
+                          offsets.start, offsets.stride, size, kind, 0);
+  }
+
+  ArrayAttr placesOf(Value address, bool written, int64_t size = 0, unsigned kind = 0) const {
+    SmallVector<Attribute> places;
+    for (const auto [object, offsets] : activity.pointsTo().of(address))
+      if (!written || !object->readOnly)
+        places.push_back(place(*object, offsets, size, kind));
+    return ArrayAttr::get(context, places);
+  }
+
+  void annotateCall(LLVM::CallOp call) const {
+    const Attribute anything = PlaceAttr::get(context, AnyObject, ReachUnknown, 0, 0, 0, 0, 0);
+    const Attribute world = wholeObject(context, WorldObject)[0];
+    const Library library = libraryOf(call);
+    SetVector<Attribute> reads, writes;
+    if (library == Library::Allocate) {
+      call->setAttr(attr::object, placesOf(call.getResult(), true));
+    } else {
+      reads.insert(anything);
+      for (const Value operand : call.getOperands())
+        for (const Object *object : activity.pointsTo().reachableFrom(operand))
+          reads.insert(place(*object));
+      if (library != Library::ReadOnly)
+        writes.insert(world);
+    }
+    if (library == Library::Unknown)
+      writes.insert(anything);
+    if (library == Library::Inert && call.getNumOperands() > 0)
+      for (const Target &target : activity.pointsTo().of(call.getOperand(0)))
+        if (!target.object->readOnly)
+          writes.insert(wholeObject(context, target.object->id)[0]);
+    call->setAttr(attr::reads, ArrayAttr::get(context, reads.getArrayRef()));
+    call->setAttr(attr::writes, ArrayAttr::get(context, writes.getArrayRef()));
+  }
+
+  void annotate(Operation *op) const {
+    const auto set = [&](StringRef name, Value address, int64_t size = 0) {
+      auto kind = op->getAttrOfType<IntegerAttr>(attr::kind);
+      op->setAttr(name, placesOf(address, name != attr::reads, size, kind ? kind.getInt() : 0));
+    };
+    if (isa<LLVM::LoadOp, LLVM::StoreOp, AccumulateOp>(op)) {
+      const Access access = accessOf(op);
+      set(access.kind == Access::Read ? attr::reads : attr::writes, access.address, access.size);
+    } else if (isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op)) {
+      for (const StringRef name : {attr::reads, attr::writes})
+        set(name, op->getOperand(0), sizeOf(op->getOperand(1).getType()));
+    } else if (isa<CopyOp, FillOp>(op)) {
+      set(attr::writes, op->getOperand(0));
+      if (auto copy = dyn_cast<CopyOp>(op))
+        set(attr::reads, copy.getSource());
+    } else if (isa<FreeOp, BlockSizeOp>(op)) {
+      set(isa<FreeOp>(op) ? attr::object : attr::reads, op->getOperand(0));
+    } else if (auto call = dyn_cast<LLVM::CallOp>(op)) {
+      annotateCall(call);
+    } else if (isa<func::CallOp>(op)) {
+      for (const StringRef name : {attr::reads, attr::writes})
+        op->setAttr(name, ArrayAttr::get(context, {}));
+    }
+    op->removeAttr(attr::kind);
+  }
+
+  /// What `function` reads or writes, apart from its own variables. Frees are left out, since the
+  /// reverse sweep defers them.
+  ArrayAttr summaryOf(func::FuncOp function, bool written) const {
+    SmallVector<Attribute> arrays;
+    for (const Access &access : accessesOf(function)) {
+      const AllocOp own = allocationOf(access);
+      if ((access.kind != Access::Read) == written && !isa<FreeOp>(access.op) && !own)
+        arrays.push_back(access.places);
+    }
+    return unionOfPlaces(context, arrays);
+  }
+
+  void summariseCalls() {
+    DenseMap<Operation *, SmallVector<func::CallOp>> callers;
+    module.walk([&](func::CallOp call) { callers[activity.calleeOf(call)].push_back(call); });
+    SetVector<Operation *> pending;
+    for (auto function : module.getOps<func::FuncOp>())
+      pending.insert(function);
+    while (!pending.empty()) {
+      auto function = cast<func::FuncOp>(pending.pop_back_val());
+      for (const StringRef name : {attr::reads, attr::writes}) {
+        const ArrayAttr summary = summaryOf(function, name == attr::writes);
+        for (func::CallOp call : callers.lookup(function)) {
+          auto old = call->getAttrOfType<ArrayAttr>(name);
+          if (!old || (summary && old.size() == summary.size()))
+            continue;
+          summary ? call->setAttr(name, summary) : void(call->removeAttr(name));
+          pending.insert(call->getParentOfType<func::FuncOp>());
+        }
+      }
+    }
+  }
+
+  /// The adjoint of `x += v` leaves that of x as it is, so it need only read the shadow.
+  void markUpdate(LLVM::StoreOp store) const {
+    if (!isa<FloatType>(store.getValue().getType()) || !activity.isActive(store.getValue()))
+      return;
+    const Access own = accessOf(store);
+    int budget = 256;
+    for (Operation *op = store->getPrevNode(); op && --budget > 0; op = op->getPrevNode()) {
+      auto load = dyn_cast<LLVM::LoadOp>(op);
+      if (load && load.getAddr() == store.getAddr() && Sum::between(load, store.getValueMutable())) {
+        load->setAttr(attr::update, UnitAttr::get(context));
+        store->setAttr(attr::update, UnitAttr::get(context));
+        return;
+      }
+      if (llvm::any_of(accessesOf(op), [&](const Access &other) {
+            return other.kind != Access::Read && mayAliasInOneIteration(own, other);
+          }))
+        return;
+    }
+  }
+
+  bool isOrderFree(scf::ForOp op) const {
+    if (op->hasAttr(attr::independent))
+      return true;
+    const Loop loop(op);
+    for (const unsigned index : llvm::seq(loop.carriedCount()))
+      if (!activity.activeSlots(loop.arguments()[index]).empty() && !Sum::carriedBy(loop, index))
+        return false;
+    SmallVector<Access> active;
+    for (Access access : accessesOf(op)) {
+      if (access.op->hasAttr(attr::update))
+        access.kind = Access::Accumulate;
+      if (access.size ? activity.pointsToActive(access.address) &&
+                            !activity.types().floatsAccessedBy(access.op).empty()
+                      : isa<func::CallOp>(access.op) && activity.needsDerivative(access.op))
+        active.push_back(access);
+    }
+    return findDependences(op, active).isIndependent();
+  }
+
+  ModuleOp module;
+  MLIRContext *context;
+  Activity activity;
+};
+
+} // namespace
+
+LogicalResult annotateMemory(ModuleOp module) {
+  Annotator(module).run();
+  return success();
+}
+
+} // namespace cotan

@@ -1,0 +1,227 @@
+// Finds every way in which a derivative would be lost, so that none is silently zero.
+#include "AutoDiff/Passes.h"
+
+#include "Analysis/Activity.h"
+#include "Analysis/Flow.h"
+#include "AutoDiff/Sweeps.h"
+#include "Dialect/Library.h"
+#include "Transforms/Report.h"
+
+namespace cotan {
+namespace {
+
+constexpr StringLiteral useFloats =
+    "use floating-point operations here, or move whole floats with memcpy or std::bit_cast";
+
+class Checker {
+public:
+  explicit Checker(ModuleOp module) : module(module), activity(findRequest(module)) {
+    for (const Object &object : activity.pointsTo().objects())
+      if (object.origin == Object::Global && activity.isVaried(object))
+        variedGlobals.push_back(object.source.getDefiningOp<LLVM::AddressOfOp>());
+  }
+
+  LogicalResult run() {
+    for (auto function : module.getOps<func::FuncOp>())
+      function.getBody().walk([&](Operation *op) { check(op); });
+    checkConstantMemory();
+    for (const Object &object : activity.pointsTo().objects())
+      if (object.origin == Object::Global && activity.hasShadow(object))
+        checkGlobal(object.source.getDefiningOp<LLVM::AddressOfOp>());
+    return success(reported.empty());
+  }
+
+private:
+  void fail(Operation *op, const Twine &cause, const Twine &remedy) {
+    if (reported.insert(op->getLoc()).second)
+      report(op, cause, remedy);
+  }
+
+  LLVM::GlobalOp globalOf(LLVM::AddressOfOp address) {
+    return module.lookupSymbol<LLVM::GlobalOp>(address.getGlobalName());
+  }
+
+  bool isGivenVaried(Operation *op) const {
+    return llvm::any_of(op->getOperands(), [&](Value v) { return activity.leadsToVaried(v); });
+  }
+
+  bool hasUsefulResult(Operation *op) const {
+    return llvm::any_of(op->getResults(), [&](Value result) {
+      return activity.hasShadow(result) ||
+             (activity.isUseful(result) && !activity.types().floatsIn(result).empty());
+    });
+  }
+
+  void check(Operation *op) {
+    if (auto call = dyn_cast<LLVM::CallOp>(op))
+      return checkCall(call);
+    if (auto assembly = dyn_cast<LLVM::InlineAsmOp>(op)) {
+      if (isGivenVaried(op))
+        fail(op, "cannot differentiate inline assembly that is given active data",
+             "write this step in C or C++");
+      return;
+    }
+    if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
+      checkAccess(op);
+    else if (const auto moves = movesOf(op))
+      checkMoves(op, *moves);
+    else if (!isa<Differentiable, CopyOp, FillOp>(op) && !op->hasTrait<OpTrait::IsTerminator>())
+      checkUnknown(op);
+    for (const Value result : op->getResults())
+      if (activity.isActive(result) && activity.types().isAmbiguous(result))
+        fail(op, "cannot establish the type of this value: the same bytes are used as different types",
+             "access the memory through one type, not as an integer");
+  }
+
+  void checkCall(LLVM::CallOp call) {
+    const Library library = libraryOf(call);
+    const std::string name = "'" + sourceName(call.getCallee().value_or("a function pointer")) + "'";
+    auto obstacle = call->getAttrOfType<StringAttr>(attr::obstacle);
+    if (library == Library::ReadOnly ? !hasUsefulResult(call) : library != Library::Unknown)
+      return;
+    const auto *global = llvm::find_if(variedGlobals, [&](LLVM::AddressOfOp address) {
+      return obstacle || globalOf(address)->hasAttr(attr::visible);
+    });
+    const bool alwaysFails = obstacle && obstacle.getValue().starts_with("!");
+    if (!isGivenVaried(call) && global == variedGlobals.end() && !alwaysFails)
+      return;
+    if (obstacle) {
+      const auto [cause, remedy] = obstacle.getValue().ltrim('!').split("; ");
+      return fail(call, "cannot differentiate the call to " + name + ": " + cause, remedy);
+    }
+    fail(call,
+         "cannot differentiate the call to " + name + ": it has no body here, and " +
+             (isGivenVaried(call) ? "is given active data"
+                                  : "can see the active global '" +
+                                        sourceName(LLVM::AddressOfOp(*global).getGlobalName()) + "'"),
+         "define the function in this source file or in a header, or move the call out of the "
+         "differentiated function");
+  }
+
+  void checkAccess(Operation *op) {
+    const Access access = accessOf(op);
+    const PointsTo &pointsTo = activity.pointsTo();
+    if (llvm::any_of(pointsTo.of(access.address), [](Target t) { return t.object->isCallers() && !t.object->dup; }))
+      constantAccesses.push_back(access);
+    const Value value = op->getOperand(0);
+    if (access.kind == Access::Read || !activity.isActive(value) || op->hasAttr(attr::integer) ||
+        !activity.types().floatsIn(value).empty() || activity.types().holdsPointer(value) ||
+        !activity.pointsToActive(access.address))
+      return;
+    if (activity.types().overlaps<FloatType>(op))
+      fail(op, "cannot differentiate this store: it writes part of a float as an integer", useFloats);
+    else if (!activity.types().overlaps<IntegerType>(op) &&
+             llvm::any_of(pointsTo.of(access.address), [](Target t) { return t.object->dup; }))
+      fail(op, "cannot establish the type of the memory that this store writes",
+           "access the memory through its real type, or pass it as a constant if it holds no floats");
+  }
+
+  /// Each float of the result must come whole, as that type, from any varied operand.
+  void checkMoves(Operation *op, ArrayRef<Move> moves) {
+    for (const Slot slot : activity.activeSlots(op->getResult(0)))
+      for (const Move &move : moves)
+        if (activity.isVaried(move.source) &&
+            Offsets{slot.offset}.overlaps(sizeOf(slot.type), {move.to}, move.bytes) &&
+            (slot.offset < move.to || slot.offset + sizeOf(slot.type) > move.to + move.bytes ||
+             !llvm::is_contained(activity.types().floatsIn(move.source),
+                                 Slot{slot.offset - move.to + move.from, slot.type})))
+          fail(op, "cannot differentiate a float that is put together from parts of other values", useFloats);
+  }
+
+  void checkUnknown(Operation *op) {
+    const bool isActive = llvm::any_of(op->getResults(), [&](Value result) {
+      return !activity.activeSlots(result).empty();
+    });
+    if (isActive && isa<IntegerType>(op->getResult(0).getType()) && isMemoryEffectFree(op))
+      return fail(op, "cannot differentiate integer arithmetic on the bits of a float", useFloats);
+    if (isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op)) {
+      const Value value = op->getOperands().back();
+      if (activity.leadsToVaried(value) || activity.hasShadow(op->getResult(0)) ||
+          (activity.pointsToActive(op->getOperand(0)) && !activity.types().floatsIn(value).empty()))
+        fail(op, "cannot differentiate this atomic operation on active data",
+             "use a reduction, or an atomic addition whose result is not used");
+    } else if (isActive || (!isMemoryEffectFree(op) && isGivenVaried(op))) {
+      fail(op, "no derivative is known for the operation '" + op->getName().getStringRef() + "'",
+           "write this step with ordinary arithmetic or functions of libm");
+    }
+  }
+
+  std::string describe(const Object &object) const {
+    auto argument = dyn_cast_if_present<BlockArgument>(object.source);
+    if (argument) {
+      auto name = activity.request().getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::name);
+      return "memory of the constant " + (name ? name.str() : "argument");
+    }
+    auto global = object.source ? object.source.getDefiningOp<LLVM::AddressOfOp>() : nullptr;
+    return global ? "memory that the global '" + sourceName(global.getGlobalName()) + "' points to"
+                  : "memory from code with no body here";
+  }
+
+  static bool canFollow(Operation *first, Operation *second) {
+    auto function = first->getParentOfType<func::FuncOp>();
+    if (!function->isAncestor(second) || !function->hasAttr(attr::request))
+      return true;
+    for (Loop loop = enclosingLoop(first); loop; loop = enclosingLoop(loop.operation()))
+      if (loop->isAncestor(second) && !loop->hasAttr(attr::independent))
+        return true;
+    for (;; first = first->getParentOp())
+      if (Operation *sibling = first->getBlock()->findAncestorOpInBlock(*second))
+        return first->isBeforeInBlock(sibling);
+  }
+
+  const Object *sharedConstant(const Access &store, const Access &load) const {
+    for (const Target &written : activity.pointsTo().of(store.address))
+      for (const Target &read : activity.pointsTo().of(load.address))
+        if (written.object == read.object && written.object->isConstant() &&
+            written.offsets.overlaps(store.size, read.offsets, load.size))
+          return written.object;
+    return nullptr;
+  }
+
+  /// Active data may be written to memory with no shadow, but must not come back from there.
+  void checkConstantMemory() {
+    DenseSet<const Object *> seen;
+    for (const Access &store : constantAccesses) {
+      if (store.kind == Access::Read || !activity.leadsToVaried(store.op->getOperand(0)))
+        continue;
+      for (const Access &load : constantAccesses) {
+        const Object *object = load.kind == Access::Read && hasUsefulResult(load.op) &&
+                                       canFollow(store.op, load.op)
+                                   ? sharedConstant(store, load)
+                                   : nullptr;
+        if (!object || !seen.insert(object).second)
+          continue;
+        const std::string cause = "active data is stored in " + describe(*object) +
+                                  " and read back, which loses its derivative";
+        constexpr StringLiteral remedy = "pass that memory as a dup argument, with a zeroed shadow";
+        if (activity.request()->hasAttr(attr::lenient) && isa_and_present<BlockArgument>(object->source))
+          report(store.op, cause, remedy, DiagnosticSeverity::Warning);
+        else
+          fail(store.op, cause, remedy);
+      }
+    }
+  }
+
+  void checkGlobal(LLVM::AddressOfOp address) {
+    LLVM::GlobalOp global = globalOf(address);
+    const std::string start = "cannot give the global '" + sourceName(global.getName()) + "' a shadow: ";
+    Operation *user = address->use_empty() ? address : *address->user_begin();
+    if (sizeOf(global.getType()) == 0)
+      fail(user, start + "its size is unknown", "declare it with its size");
+    else if (global->hasAttr(attr::aliased))
+      fail(user, start + "another global is initialised with its address",
+           "use it by its own name only, or pass it as a dup argument");
+  }
+
+  ModuleOp module;
+  Activity activity;
+  SmallVector<LLVM::AddressOfOp> variedGlobals;
+  SmallVector<Access> constantAccesses;
+  DenseSet<Location> reported;
+};
+
+} // namespace
+
+LogicalResult checkDifferentiable(ModuleOp module) { return Checker(module).run(); }
+
+} // namespace cotan

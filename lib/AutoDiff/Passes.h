@@ -1,0 +1,37 @@
+// The passes of differentiation, in the order in which they run.
+#pragma once
+
+#include "Dialect/Cotan.h"
+
+namespace cotan {
+
+/// Turns each copy or fill of memory that has a shadow into typed loads and stores.
+LogicalResult typeCopies(ModuleOp module);
+
+/// Reports all that cannot be differentiated.
+LogicalResult checkDifferentiable(ModuleOp module);
+
+/// Records on each op the places that it touches, and on each loop whether its adjoint is free of
+/// order, so that later passes need no pointer analysis.
+LogicalResult annotateMemory(ModuleOp module);
+
+/// Replaces the request by its derivative. In reverse mode, that is a forward and a reverse sweep
+/// which talk through cotan.save and cotan.restore, and add to shadows by cotan.accumulate.
+LogicalResult differentiate(ModuleOp module);
+
+/// Merges a forward loop with its reverse where the seeds do not depend on its results.
+LogicalResult fuseSweeps(ModuleOp module);
+
+/// Replaces each save and restore by recomputation or by a tape.
+LogicalResult planTape(ModuleOp module);
+
+/// Turns accumulates to one address into sums that the loop carries.
+LogicalResult reduceAccumulates(ModuleOp module);
+
+/// Groups the accumulates of a stencil, so that a vector loop can add to each element once.
+LogicalResult gatherAccumulates(ModuleOp module);
+
+/// Makes the accumulates in each team safe from the other threads.
+LogicalResult shareAccumulates(ModuleOp module);
+
+} // namespace cotan

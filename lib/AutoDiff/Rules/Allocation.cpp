@@ -1,0 +1,155 @@
+// Stack, heap and global memory. Each gets a zeroed shadow of the same kind, so that the caller can
+// free a shadow that outlives the request just as it frees the primal.
+#include "AutoDiff/Rules/Rules.h"
+
+#include "Dialect/Library.h"
+
+namespace cotan {
+namespace {
+
+void fillWithZero(Builder &b, Value address, Value bytes, Attribute places) {
+  auto fill = FillOp::create(b, address, b.integer(0, b.getI8Type()), bytes, /*inert=*/true, nullptr);
+  if (places)
+    fill->setAttr(attr::writes, places);
+}
+
+/// Calls a function of the runtime that touches none of the program's memory.
+Value callRuntime(Builder &b, StringRef name, ValueRange arguments) {
+  auto call = b.call(name, b.pointerType(), arguments);
+  for (const StringRef effect : {attr::reads, attr::writes})
+    call->setAttr(effect, b.getArrayAttr({}));
+  return call.getResult();
+}
+
+struct StackRule : ForwardOnly {
+  static void forward(AllocOp op, ForwardSweep &sweep) {
+    Operation *primal = sweep.clone(op);
+    for (const unsigned lane : sweep.request.lanes()) {
+      auto shadow = cast<AllocOp>(sweep.b.clone(*primal));
+      shadow.setZeroed(true);
+      sweep.setShadow(op, lane, shadow);
+    }
+  }
+};
+
+struct HeapRule : ForwardOnly {
+  static void forward(LLVM::CallOp op, ForwardSweep &sweep) {
+    auto primal = cast<LLVM::CallOp>(sweep.clone(op));
+    if (libraryOf(op) != Library::Allocate)
+      return;
+    Builder &b = sweep.b;
+    Value bytes = b.integer(1);
+    for (const int32_t index : op->getAttrOfType<DenseI32ArrayAttr>(attr::size).asArrayRef())
+      bytes = b.mul(primal.getOperand(index), bytes);
+    const Value succeeded = b.differ(primal.getResult(), b.zero(b.pointerType()));
+    for (const unsigned lane : sweep.request.lanes())
+      sweep.setShadow(op.getResult(), lane, b.when(succeeded, b.pointerType(), [&] {
+        const Value block = b.clone(*primal)->getResult(0);
+        const Value shadow = callRuntime(b, "cotan_check_shadow", {block, bytes});
+        fillWithZero(b, shadow, bytes, shadowPlaces(op->getAttr(attr::object), lane));
+        return Values{shadow};
+      }).front());
+  }
+};
+
+struct FreeRule : ForwardOnly {
+  static void forward(FreeOp op, ForwardSweep &sweep) {
+    auto primal = cast<FreeOp>(sweep.clone(op));
+    primal.setDeferred(sweep.request.isReverse);
+    const Value address = op.getAddress();
+    if (!sweep.activity.hasShadow(address))
+      return;
+    for (const unsigned lane : sweep.request.lanes()) {
+      const Value owned = callRuntime(sweep.b, "cotan_owned_shadow",
+                                      {sweep.shadow(address, lane), primal.getAddress()});
+      auto shadow = cast<FreeOp>(sweep.b.clone(*primal));
+      shadow.getAddressMutable().assign(owned);
+      shadow->setAttr(attr::adjoint, sweep.b.getUnitAttr());
+      if (const ArrayAttr places = shadowPlaces(op->getAttr(attr::object), lane))
+        shadow->setAttr(attr::object, places);
+    }
+  }
+};
+
+/// realloc copies this many bytes of both blocks, which malloc may have rounded up differently.
+struct BlockSizeRule : ForwardOnly {
+  static void forward(BlockSizeOp op, ForwardSweep &sweep) {
+    Operation *primal = sweep.clone(op);
+    Value bytes = primal->getResult(0);
+    for (const unsigned lane : sweep.request.lanes()) {
+      Operation *shadow = sweep.b.clone(*primal);
+      shadow->setOperand(0, sweep.shadow(op.getAddress(), lane));
+      bytes = sweep.b.min(bytes, shadow->getResult(0));
+    }
+    sweep.setPrimal(op, bytes);
+  }
+};
+
+struct GlobalRule : ForwardOnly {
+  static void forward(LLVM::AddressOfOp op, ForwardSweep &sweep) {
+    sweep.clone(op);
+    for (const unsigned lane : sweep.request.lanes())
+      sweep.setShadow(op, lane, LLVM::AddressOfOp::create(sweep.b, op.getType(), shadowName(op.getGlobalName(), lane)));
+  }
+};
+
+Value addressOf(Builder &b, LLVM::GlobalOp global) {
+  const Value address = LLVM::AddressOfOp::create(b, global);
+  return global.getThreadLocal_() ? LLVM::ThreadlocalAddressOp::create(b, address.getType(), address) : address;
+}
+
+LLVM::GlobalOp defineShadow(LLVM::GlobalOp global, unsigned lane) {
+  Builder b(global);
+  auto shadow = LLVM::GlobalOp::create(b, global.getType(), /*isConstant=*/false, LLVM::Linkage::Internal,
+                                       shadowName(global.getName(), lane), Attribute(), /*alignment=*/64);
+  shadow.setThreadLocal_(global.getThreadLocal_());
+  b.createBlock(&shadow.getInitializerRegion());
+  LLVM::ReturnOp::create(b, b.zero(global.getType()));
+  return shadow;
+}
+
+/// The pointers that a global starts with lead to inactive memory, so they are their own shadows.
+void copyPointers(Builder &b, Value target, Value source, int64_t bytes, const Layout &layout) {
+  b.loop(b.integer(0), b.integer(bytes / layout.period), {}, [&](Value element, ValueRange) {
+     for (const Layout::Run &run : layout.runs) {
+       if (run.scalar != Layout::Scalar::Pointer)
+         continue;
+       const Value offset = b.add(b.mul(element, b.integer(layout.period)), b.integer(run.offset));
+       CopyOp::create(b, b.offset(target, offset), b.offset(source, offset),
+                      b.integer(run.count * Layout::strideOf(run.scalar)), /*overlap=*/false,
+                      /*inert=*/true, /*layout=*/nullptr);
+     }
+     return Values();
+   })->setAttr(attr::fallback, b.getUnitAttr());
+}
+
+} // namespace
+
+void createGlobalShadows(ForwardSweep &sweep) {
+  Builder &b = sweep.b;
+  auto module = sweep.activity.request()->getParentOfType<ModuleOp>();
+  for (const Object &object : sweep.activity.pointsTo().objects()) {
+    if (object.origin != Object::Global || !sweep.activity.hasShadow(object))
+      continue;
+    auto global = module.lookupSymbol<LLVM::GlobalOp>(
+        object.source.getDefiningOp<LLVM::AddressOfOp>().getGlobalName());
+    const int64_t bytes = sizeOf(global.getType());
+    auto text = global->getAttrOfType<StringAttr>(attr::layout);
+    for (const unsigned lane : sweep.request.lanes()) {
+      const Value shadow = addressOf(b, defineShadow(global, lane));
+      fillWithZero(b, shadow, b.integer(bytes), {});
+      if (const auto layout = Layout::parse(text ? text.getValue() : ""))
+        copyPointers(b, shadow, addressOf(b, global), bytes, *layout);
+    }
+  }
+}
+
+void attachAllocationRules(MLIRContext &context) {
+  Attach<StackRule, AllocOp>::to(context);
+  Attach<HeapRule, LLVM::CallOp>::to(context);
+  Attach<FreeRule, FreeOp>::to(context);
+  Attach<BlockSizeRule, BlockSizeOp>::to(context);
+  Attach<GlobalRule, LLVM::AddressOfOp>::to(context);
+}
+
+} // namespace cotan

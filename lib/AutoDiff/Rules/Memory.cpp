@@ -1,0 +1,176 @@
+// Loads, stores and accumulates.
+//
+// The shadow of an object holds tangents or adjoints where the object holds floats. Where it holds
+// pointers, the shadow holds their shadows, and integers are mirrored as they are. The adjoint of
+// a load adds to the shadow; that of a store takes what is there and leaves zero.
+#include "AutoDiff/Rules/Rules.h"
+
+namespace cotan {
+namespace {
+
+/// One lane of the shadow of what an op accesses.
+template <class Sweep>
+class ShadowAccess {
+public:
+  ShadowAccess(Operation *op, Sweep &sweep, unsigned lane)
+      : b(sweep.b), access(accessOf(op)), address(sweep.shadow(access.address, lane)),
+        places(shadowPlaces(access.places, lane)) {
+    auto attribute = op->getAttrOfType<IntegerAttr>("alignment");
+    alignment = attribute ? attribute.getInt() : 16;
+  }
+
+  Value load(Slot slot) { return tag(b.load(slot.type, at(slot), places, aligned(slot)).getDefiningOp())->getResult(0); }
+  void store(Slot slot, Value value) { tag(b.store(value, at(slot), places, aligned(slot))); }
+  void accumulate(Slot slot, Value value, bool atomic = false) {
+    Operation *op = tag(AccumulateOp::create(b, value, at(slot), aligned(slot), /*sparse=*/false, atomic));
+    if (places)
+      op->setAttr(attr::writes, places);
+  }
+
+private:
+  Value at(Slot slot) { return b.offset(address, slot.offset); }
+  /// A shadow need not be aligned any further than its scalars.
+  unsigned aligned(Slot slot) const {
+    return llvm::MinAlign(llvm::MinAlign(alignment, slot.offset),
+                          llvm::PowerOf2Ceil(sizeOf(getElementTypeOrSelf(slot.type))));
+  }
+  Operation *tag(Operation *op) {
+    if (std::is_same_v<Sweep, ReverseSweep>)
+      op->setAttr(attr::adjoint, b.getUnitAttr());
+    return op;
+  }
+
+  Builder &b;
+  Access access;
+  Value address;
+  ArrayAttr places;
+  uint64_t alignment;
+};
+
+/// The floats in memory that `op` writes and that have a derivative.
+Slots writtenSlots(Operation *op, const Activity &activity) {
+  return activity.pointsToActive(op->getOperand(1)) ? activity.types().floatsAccessedBy(op) : Slots();
+}
+
+/// Whether memory of the request's own holds a float at one time and a pointer at another. Then
+/// whichever comes second must clear what the first left in the shadow.
+bool isReused(Operation *op, const Activity &activity) {
+  return activity.types().overlaps<FloatType>(op) && activity.types().overlaps<LLVM::LLVMPointerType>(op) &&
+         llvm::none_of(activity.pointsTo().of(op->getOperand(1)),
+                       [](Target target) { return target.object->isCallers(); });
+}
+
+bool isMirrored(LLVM::StoreOp store, const Activity &activity) {
+  const Value value = store.getValue();
+  const Types &types = activity.types();
+  if (!types.floatsAccessedBy(store).empty())
+    return false;
+  return types.holdsPointer(value) || activity.hasShadow(value) ||
+         ((store->hasAttr(attr::integer) || matchPattern(value, m_Zero())) &&
+          !types.overlaps<FloatType>(store));
+}
+
+struct LoadRule {
+  static void forward(LLVM::LoadOp op, ForwardSweep &sweep) {
+    sweep.clone(op);
+    const Value address = op.getAddr(), result = op.getResult();
+    if (!sweep.activity.hasShadow(address))
+      return;
+    // An inactive address is its own shadow, so what it leads to is inactive too.
+    if (sweep.activity.hasShadow(result))
+      for (const unsigned lane : sweep.request.lanes())
+        sweep.setShadow(result, lane, ShadowAccess(op, sweep, lane).load({0, op.getType()}));
+    for (const Component &component : sweep.tangentsOf(result)) {
+      const Value tangent = ShadowAccess(op, sweep, component.lane).load(component.slot);
+      sweep.setTangent(component, sweep.b.select(sweep.isShadowed(address, component.lane), tangent,
+                                                 sweep.b.zero(component.slot.type)));
+    }
+  }
+
+  static void reverse(LLVM::LoadOp op, ReverseSweep &sweep) {
+    if (op->hasAttr(attr::update) || !sweep.activity.pointsToActive(op.getAddr()))
+      return;
+    for (const Component &component : sweep.request.componentsOf(op.getResult())) {
+      if (!sweep.adjoint(component).value)
+        continue;
+      const Value adjoint = sweep.settle(component);
+      ShadowAccess shadow(op, sweep, component.lane);
+      sweep.b.when(sweep.isShadowed(op.getAddr(), component.lane),
+                   [&] { shadow.accumulate(component.slot, adjoint); });
+    }
+  }
+};
+
+/// Passes the adjoints in the shadow to the value that `op` wrote.
+void takeAdjoints(Operation *op, ReverseSweep &sweep, bool overwrites) {
+  for (const Slot slot : writtenSlots(op, sweep.activity))
+    for (const unsigned lane : sweep.request.lanes()) {
+      ShadowAccess shadow(op, sweep, lane);
+      const Values taken = sweep.b.when(sweep.isShadowed(op->getOperand(1), lane), slot.type, [&] {
+        const Value adjoint = shadow.load(slot);
+        if (overwrites)
+          shadow.store(slot, sweep.b.zero(slot.type));
+        return Values{adjoint};
+      });
+      sweep.add({op->getOperand(0), slot, lane}, taken.front());
+    }
+}
+
+struct StoreRule {
+  static void forward(LLVM::StoreOp op, ForwardSweep &sweep) {
+    if (!sweep.request.isUnneeded(op))
+      sweep.clone(op);
+    const Value value = op.getValue();
+    const bool mirrored = isMirrored(op, sweep.activity);
+    const Slots slots = sweep.request.isReverse && !isReused(op, sweep.activity)
+                            ? Slots()
+                            : writtenSlots(op, sweep.activity);
+    if (!mirrored && slots.empty())
+      return;
+    for (const unsigned lane : sweep.request.lanes()) {
+      ShadowAccess shadow(op, sweep, lane);
+      sweep.b.when(sweep.isShadowed(op.getAddr(), lane), [&] {
+        if (mirrored)
+          shadow.store({0, value.getType()}, sweep.shadow(value, lane));
+        for (const Slot slot : slots)
+          shadow.store(slot, sweep.tangentOrZero({value, slot, lane}));
+      });
+    }
+  }
+
+  static void reverse(LLVM::StoreOp op, ReverseSweep &sweep) {
+    takeAdjoints(op, sweep, !op->hasAttr(attr::update));
+    if (!isMirrored(op, sweep.activity) || !isReused(op, sweep.activity))
+      return;
+    const Type type = op.getValue().getType();
+    for (const unsigned lane : sweep.request.lanes()) {
+      ShadowAccess shadow(op, sweep, lane);
+      sweep.b.when(sweep.isShadowed(op.getAddr(), lane),
+                   [&] { shadow.store({0, type}, sweep.b.zero(type)); });
+    }
+  }
+};
+
+struct AccumulateRule {
+  static void forward(AccumulateOp op, ForwardSweep &sweep) {
+    sweep.clone(op);
+    for (const Component &component : sweep.tangentsOf(op.getValue())) {
+      ShadowAccess shadow(op, sweep, component.lane);
+      sweep.b.when(sweep.isShadowed(op.getAddress(), component.lane), [&] {
+        shadow.accumulate(component.slot, sweep.tangentOrZero(component), op.getAtomic());
+      });
+    }
+  }
+
+  static void reverse(AccumulateOp op, ReverseSweep &sweep) { takeAdjoints(op, sweep, false); }
+};
+
+} // namespace
+
+void attachMemoryRules(MLIRContext &context) {
+  Attach<LoadRule, LLVM::LoadOp>::to(context);
+  Attach<StoreRule, LLVM::StoreOp>::to(context);
+  Attach<AccumulateRule, AccumulateOp>::to(context);
+}
+
+} // namespace cotan

@@ -1,0 +1,39 @@
+// The derivative rules, a file for each kind of op.
+#pragma once
+
+#include "AutoDiff/Sweeps.h"
+
+namespace cotan {
+
+void attachArithmeticRules(MLIRContext &context);
+void attachMemoryRules(MLIRContext &context);
+void attachAllocationRules(MLIRContext &context);
+void attachControlFlowRules(MLIRContext &context);
+void attachCallRules(MLIRContext &context);
+
+/// The rule for ops with none of their own, which can only move floats or compute addresses.
+void forwardPlumbing(Operation *op, ForwardSweep &sweep);
+void reversePlumbing(Operation *op, ReverseSweep &sweep);
+
+/// Defines the shadows of globals, and emits what resets them.
+void createGlobalShadows(ForwardSweep &sweep);
+
+/// Gives each of `Ops` the static functions `forward` and `reverse` of `Rule`.
+template <class Rule, class... Ops>
+class Attach {
+  template <class Op>
+  struct Model : Differentiable::ExternalModel<Model<Op>, Op> {
+    void forward(Operation *op, ForwardSweep &sweep) const { Rule::forward(cast<Op>(op), sweep); }
+    void reverse(Operation *op, ReverseSweep &sweep) const { Rule::reverse(cast<Op>(op), sweep); }
+  };
+
+public:
+  static void to(MLIRContext &context) { (Ops::template attachInterface<Model<Ops>>(context), ...); }
+};
+
+/// The base of a rule that has no adjoint.
+struct ForwardOnly {
+  static void reverse(Operation *, ReverseSweep &) {}
+};
+
+} // namespace cotan

@@ -1,0 +1,170 @@
+// Runs a forward loop and its reverse as one loop, where the reverse does not wait for its results.
+//
+//   %sum = for %i { save %v }            %seed = ...
+//   %out = divf %sum, %n          =>     %sum = for %i { ... accumulate %v * %seed }
+//   %seed = ...                          %out = divf %sum, %n
+//   for %i { accumulate restore * %seed }
+//
+// The forward loop sinks to its reverse, and whatever depends on it sinks past them both. That is
+// legal if the reverse depends on none of those, and its iterations may run in the forward order.
+// Values then pass directly, with neither a tape nor recomputation. Loops inside fuse in turn.
+#include "AutoDiff/Passes.h"
+
+#include "Analysis/Access.h"
+#include "AutoDiff/Tape/Pairs.h"
+
+namespace cotan {
+namespace {
+
+/// Limits that keep the search linear in long blocks.
+constexpr size_t mostSunkAccesses = 2048;
+constexpr int mostOpsBetween = 4096;
+
+/// The ops that must stay after a forward op.
+class Dependents {
+public:
+  explicit Dependents(Operation *forward) { add(forward); }
+
+  bool isFull() const { return accesses.size() > mostSunkAccesses; }
+  ArrayRef<Operation *> operations() const { return ops.getArrayRef(); }
+
+  void add(Operation *op) {
+    ops.insert(op);
+    if (ops.size() > 1 && op->hasAttr(attr::forward))
+      keys.insert(op->getAttr(attr::forward));
+    llvm::append_range(accesses, orderedAccesses(op));
+  }
+
+  bool include(Operation *op) const {
+    if (op->hasAttr(attr::reverse) && keys.contains(op->getAttr(attr::reverse)))
+      return true;
+    const auto usesResult = [&](Operation *nested) {
+      const bool uses = llvm::any_of(nested->getOperands(), [&](Value value) {
+        return ops.contains(value.getDefiningOp());
+      });
+      return uses ? WalkResult::interrupt() : WalkResult::advance();
+    };
+    return op->walk(usesResult).wasInterrupted() ||
+           llvm::any_of(orderedAccesses(op), [&](const Access &own) {
+             return llvm::any_of(accesses, [&](const Access &other) { return conflict(own, other); });
+           });
+  }
+
+private:
+  /// A deferred free keeps its place, since the planner may make it immediate again.
+  static SmallVector<Access> orderedAccesses(Operation *op) {
+    SmallVector<Access> all = accessesOf(op);
+    op->walk([&](FreeOp free) {
+      if (free.getDeferred() && !free->hasAttr(attr::adjoint))
+        all.push_back({free, Access::Write, {}, 0, free->getAttrOfType<ArrayAttr>(attr::object)});
+    });
+    return all;
+  }
+
+  static bool conflict(const Access &a, const Access &b) {
+    // The forward sweep reads only pointers from shadows, and the reverse touches only floats.
+    const bool first = a.op->hasAttr(attr::adjoint), second = b.op->hasAttr(attr::adjoint);
+    if (first != second && (first ? b : a).kind == Access::Read)
+      return false;
+    return orderMatters(a, b) && mayAlias(a, b);
+  }
+
+  SetVector<Operation *> ops;
+  DenseSet<Attribute> keys;
+  SmallVector<Access> accesses;
+};
+
+/// Moves `forward` to just before `reverse`, if that is legal.
+bool sink(Operation *forward, Operation *reverse) {
+  Dependents dependents(forward);
+  int budget = mostOpsBetween;
+  for (Operation *op = forward->getNextNode(); op != reverse; op = op->getNextNode()) {
+    if (--budget == 0 || dependents.isFull())
+      return false;
+    if (dependents.include(op))
+      dependents.add(op);
+  }
+  if (dependents.include(reverse))
+    return false;
+  for (Operation *op : llvm::reverse(dependents.operations()))
+    op->moveAfter(reverse);
+  forward->moveBefore(reverse);
+  return true;
+}
+
+Values concatenate(Values first, ValueRange second) {
+  llvm::append_range(first, second);
+  return first;
+}
+
+Operation *mergeLoops(scf::ForOp forward, scf::ForOp reverse) {
+  Builder b(forward);
+  const unsigned count = forward.getNumResults();
+  return b.loop(forward.getLowerBound(), forward.getUpperBound(),
+                concatenate(Values(forward.getInitArgs()), reverse.getInitArgs()),
+                [&](Value counter, ValueRange carried) {
+                  const Values first = b.splice(forward.getBody(), concatenate({counter}, carried.take_front(count)));
+                  return concatenate(first, b.splice(reverse.getBody(), concatenate({counter}, carried.drop_front(count))));
+                });
+}
+
+Operation *mergeBranches(scf::IfOp forward, scf::IfOp reverse) {
+  Builder b(forward);
+  const auto side = [&](Block *first, Block *second) {
+    const Values yields = b.splice(first);
+    return concatenate(yields, b.splice(second));
+  };
+  const Values results = concatenate(Values(forward.getResults()), reverse.getResults());
+  return b.branch(
+      forward.getCondition(), ValueRange(results).getTypes(),
+      [&] { return side(forward.thenBlock(), reverse.thenBlock()); },
+      [&] { return side(forward.elseBlock(), reverse.elseBlock()); });
+}
+
+Operation *merge(Operation *forward, Operation *reverse) {
+  Operation *fused = isa<scf::ForOp>(forward)
+                         ? mergeLoops(cast<scf::ForOp>(forward), cast<scf::ForOp>(reverse))
+                         : mergeBranches(cast<scf::IfOp>(forward), cast<scf::IfOp>(reverse));
+  fused->setDiscardableAttrs(forward->getDiscardableAttrDictionary());
+  fused->removeAttr(attr::forward);
+  if (Loop(fused))
+    fused->setAttr(attr::role, StringAttr::get(fused->getContext(), "fused forward and adjoint"));
+  forward->replaceAllUsesWith(fused->getResults().take_front(forward->getNumResults()));
+  reverse->replaceAllUsesWith(fused->getResults().take_back(reverse->getNumResults()));
+  forward->erase();
+  reverse->erase();
+  return fused;
+}
+
+bool isWorthFusing(Operation *forward) {
+  if (isa<scf::IfOp>(forward))
+    return forward->walk([](scf::ForOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  return isa<scf::ForOp>(forward) && forward->hasAttr(attr::orderFree);
+}
+
+} // namespace
+
+LogicalResult fuseSweeps(ModuleOp module) {
+  SmallVector<Block *> blocks;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function->hasAttr(attr::entry))
+      blocks.push_back(&function.front());
+  const Pairs pairs(module);
+  while (!blocks.empty()) {
+    // In these blocks, both sweeps run, so every save dominates its restores.
+    const DenseSet<Block *> level(blocks.begin(), blocks.end());
+    bypassSaves(module, [&](SaveOp save) { return level.contains(save->getBlock()); });
+    for (Block *block : std::exchange(blocks, {})) {
+      const auto candidates = llvm::filter_to_vector(llvm::make_pointer_range(*block), [&](Operation *op) {
+        return pairs.reverseOf(op) && isWorthFusing(op);
+      });
+      for (Operation *forward : llvm::reverse(candidates))
+        if (sink(forward, pairs.reverseOf(forward)))
+          for (Region &region : merge(forward, pairs.reverseOf(forward))->getRegions())
+            blocks.push_back(&region.front());
+    }
+  }
+  return success();
+}
+
+} // namespace cotan

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "AutoDiff/Tape/Pairs.h"
+
+namespace cotan {
+
+/// Marks cotan.intact each load of a forward sweep that nothing overwrites before it is reversed.
+void markIntactLoads(ModuleOp module, const Pairs &pairs);
+
+} // namespace cotan

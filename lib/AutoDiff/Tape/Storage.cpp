@@ -1,0 +1,157 @@
+// A counted loop gets an array per value, indexed by iteration, so that threads and lanes need no
+// order. An uncounted loop links a record per iteration, a function returns one record, and a
+// branch just yields its values.
+#include "AutoDiff/Tape/Storage.h"
+
+#include "Analysis/Access.h"
+
+namespace cotan {
+namespace {
+
+constexpr int64_t recordAlignment = 16;
+
+class Tape {
+public:
+  Tape(Operation *forward, HeldBytes &held) : places(tapePlaces(forward)), held(held) {}
+
+  Value allocate(Builder &b, Value bytes, int64_t alignment) const {
+    AllocOp alloc = b.allocate(bytes, alignment);
+    alloc.setTape(true);
+    alloc->setAttr(attr::direct, b.getUnitAttr());
+    return alloc;
+  }
+
+  /// Booleans are kept as bytes, since a vector of them would be packed into bits.
+  void write(Builder &b, Value value, Value address) const {
+    if (value.getType().isInteger(1))
+      value = arith::ExtUIOp::create(b, b.getI8Type(), value);
+    b.store(value, address, places, alignmentOf(value.getType()));
+  }
+
+  Value read(Builder &b, Type type, Value address) const {
+    if (type.isInteger(1))
+      return b.differ(read(b, b.getI8Type(), address), b.zero(b.getI8Type()));
+    return b.load(type, address, places, alignmentOf(type));
+  }
+
+  Value writeRecord(Builder &b, ArrayRef<Value> values) const {
+    const SmallVector<int64_t> offsets = offsetsOf(values);
+    const Value record = allocate(b, b.integer(offsets.back()), recordAlignment);
+    for (const auto [value, offset] : llvm::zip(values, offsets))
+      write(b, value, b.offset(record, offset));
+    return record;
+  }
+
+  Values readRecord(Builder &b, Value record, ArrayRef<Value> values) const {
+    Values restored;
+    for (const auto [value, offset] : llvm::zip(values, offsetsOf(values)))
+      restored.push_back(read(b, value.getType(), b.offset(record, offset)));
+    return restored;
+  }
+
+  void countedLoop(scf::ForOp forward, scf::ForOp reverse, Transfer &transfer) const {
+    Builder before(forward), writer(forward.getBody()->getTerminator()), reader(transfer.start);
+    Value counter = reverse.getInductionVar();
+    if (!reverse->hasAttr(attr::orderFree)) {
+      const Value last = reader.sub(reverse.getUpperBound(), reader.integer(1));
+      counter = reader.sub(reader.add(reverse.getLowerBound(), last), counter);
+    }
+    transfer.restored.map(forward.getInductionVar(), counter);
+    for (const Value value : transfer.saved) {
+      const Value size = before.integer(tapeSizeOf(value.getType()));
+      const Value array = allocate(before, before.mul(tripCount(before, forward), size), 64);
+      const auto element = [&](Builder &b, Value index) {
+        return b.offset(array, b.mul(b.sub(index, forward.getLowerBound()), size));
+      };
+      write(writer, value, element(writer, forward.getInductionVar()));
+      transfer.restored.map(value, read(reader, value.getType(), element(reader, counter)));
+      held[array] = bytesToSave(value, held) * estimatedTrips(Loop(forward));
+    }
+  }
+
+  void uncountedLoop(Loop forward, Loop reverse, Transfer &transfer) const {
+    if (transfer.saved.empty())
+      return;
+    Values fields(transfer.saved.getArrayRef());
+    Builder before(forward.operation());
+    const Value last = forward.carry(before.zero(before.pointerType()), [&](Builder &b, Value previous) {
+      fields.push_back(previous);
+      return writeRecord(b, fields);
+    });
+    reverse.carry(last, [&](Builder &, Value record) {
+      Builder reader(transfer.start);
+      const Values restored = readRecord(reader, record, fields);
+      transfer.restored.map(transfer.saved, restored);
+      return restored.back();
+    });
+    double bytes = 0;
+    for (const Value field : fields)
+      bytes += bytesToSave(field, held);
+    held[last] = bytes * estimatedTrips(forward);
+  }
+
+  void branch(scf::IfOp forward, MutableArrayRef<Transfer> transfers) const {
+    SmallVector<std::pair<Value, Value>> extra;
+    for (const Transfer &transfer : transfers)
+      for (const Value value : transfer.saved)
+        extra.push_back(transfer.forward == forward.thenBlock() ? std::pair(value, Value())
+                                                                : std::pair(Value(), value));
+    forward = yieldMore(forward, extra);
+    auto result = forward.getResults().take_back(extra.size()).begin();
+    for (Transfer &transfer : transfers)
+      for (const Value value : transfer.saved) {
+        if (held.contains(value) || value.getDefiningOp<AllocOp>())
+          held[*result] = bytesToSave(value, held);
+        transfer.restored.map(value, *result++);
+      }
+  }
+
+  void function(Transfer &transfer) const {
+    if (transfer.saved.empty())
+      return;
+    Operation *end = transfer.forward->getTerminator();
+    Builder writer(end), reader(transfer.start);
+    const ArrayRef<Value> fields = transfer.saved.getArrayRef();
+    end->getOpOperands().back().set(writeRecord(writer, fields));
+    transfer.restored.map(fields, readRecord(reader, transfer.reverse->getArgument(0), fields));
+  }
+
+private:
+  static unsigned alignmentOf(Type type) { return llvm::MinAlign(tapeSizeOf(type), recordAlignment); }
+
+  /// Of each value, and then of the end.
+  static SmallVector<int64_t> offsetsOf(ArrayRef<Value> values) {
+    SmallVector<int64_t> offsets;
+    uint64_t end = 0;
+    for (const Value value : values) {
+      offsets.push_back(static_cast<int64_t>(llvm::alignTo(end, alignmentOf(value.getType()))));
+      end = offsets.back() + tapeSizeOf(value.getType());
+    }
+    offsets.push_back(static_cast<int64_t>(end));
+    return offsets;
+  }
+
+  ArrayAttr places;
+  HeldBytes &held;
+};
+
+} // namespace
+
+ArrayAttr tapePlaces(Operation *forward) {
+  return wholeObject(forward->getContext(), -1 - forward->getAttrOfType<IntegerAttr>(attr::forward).getInt());
+}
+
+void emitStorage(Operation *forward, Operation *reverse, MutableArrayRef<Transfer> transfers,
+                       HeldBytes &held) {
+  const Tape tape(forward, held);
+  if (auto branch = dyn_cast<scf::IfOp>(forward))
+    return tape.branch(branch, transfers);
+  if (isa<scf::WhileOp>(forward))
+    return tape.uncountedLoop(Loop(forward), Loop(reverse), transfers.front());
+  if (auto counted = dyn_cast<scf::ForOp>(forward))
+    tape.countedLoop(counted, cast<scf::ForOp>(reverse), transfers.front());
+  else
+    tape.function(transfers.front());
+}
+
+} // namespace cotan

@@ -1,0 +1,8 @@
+add_subdirectory(Dialect)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
+add_subdirectory(AutoDiff)
+add_subdirectory(Kernel)
+add_subdirectory(Target)
+add_subdirectory(Pipelines)
+add_subdirectory(Frontend)

@@ -1,0 +1,8 @@
+cotan_tablegen(CotanOpsGen CotanOps.td
+  CotanDialect.h.inc -gen-dialect-decls CotanDialect.cpp.inc -gen-dialect-defs
+  CotanAttributes.h.inc -gen-attrdef-decls CotanAttributes.cpp.inc -gen-attrdef-defs
+  CotanOps.h.inc -gen-op-decls CotanOps.cpp.inc -gen-op-defs)
+
+cotan_library(CotanDialect SOURCES Builder.cpp Cotan.cpp Libm.cpp Library.cpp Loop.cpp)
+target_precompile_headers(CotanDialect PRIVATE ../Precompiled.h)
+add_dependencies(CotanDialect CotanOpsGen)

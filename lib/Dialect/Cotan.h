@@ -1,0 +1,114 @@
+// The cotan dialect, and the attributes through which passes talk.
+#pragma once
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include "Dialect/CotanDialect.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/CotanAttributes.h.inc"
+#define GET_OP_CLASSES
+#include "Dialect/CotanOps.h.inc"
+
+namespace cotan {
+
+using namespace mlir;
+
+namespace attr {
+
+// On the function to differentiate, which returns nothing and takes its active data by pointer.
+/// "forward" or "reverse".
+constexpr StringLiteral request = "cotan.request";
+/// The number of lanes; 1 if absent.
+constexpr StringLiteral width = "cotan.width";
+/// The caller marked arguments constant explicitly, so a derivative lost in one is only a warning.
+constexpr StringLiteral lenient = "cotan.lenient";
+// On its arguments.
+constexpr StringLiteral dup = "cotan.dup";
+/// Beside dup: the caller does not need what is stored there.
+constexpr StringLiteral noNeed = "cotan.no_need";
+constexpr StringLiteral noAlias = "cotan.no_alias";
+/// How diagnostics name the argument.
+constexpr StringLiteral name = "cotan.name";
+/// The derivative that answers the request.
+constexpr StringLiteral entry = "cotan.entry";
+
+// On loops.
+/// Iterations may run in any order or at once, apart from accumulates and carried sums.
+constexpr StringLiteral independent = "cotan.independent";
+/// Beside independent: the source asked for threads.
+constexpr StringLiteral threads = "cotan.threads";
+/// The source allows iterations to run in the lanes of a vector.
+constexpr StringLiteral simd = "cotan.simd";
+/// Its adjoint's iterations can run in any order.
+constexpr StringLiteral orderFree = "cotan.order_free";
+/// What an iteration takes from the tape is dead when the iteration ends.
+constexpr StringLiteral scoped = "cotan.scoped";
+/// How remarks name the loop.
+constexpr StringLiteral role = "cotan.role";
+/// The slow version of a loop, for when a run-time check fails; not worth optimising or reporting.
+constexpr StringLiteral fallback = "cotan.fallback";
+
+// On loops, branches and functions: a forward op and the op that reverses it have the same number.
+constexpr StringLiteral forward = "cotan.forward";
+constexpr StringLiteral reverse = "cotan.reverse";
+
+// On ops that touch memory.
+/// Arrays of PlaceAttr. An op with side effects and neither attribute may touch anything.
+constexpr StringLiteral reads = "cotan.reads";
+constexpr StringLiteral writes = "cotan.writes";
+/// On an allocation or a free: the places that it creates or ends.
+constexpr StringLiteral object = "cotan.object";
+/// The type that the source language guarantees for an access; see PlaceAttr.
+constexpr StringLiteral kind = "cotan.kind";
+/// The access moves an integer, and not the bits of a float.
+constexpr StringLiteral integer = "cotan.integer";
+/// The access is to adjoints, in the reverse sweep.
+constexpr StringLiteral adjoint = "cotan.adjoint";
+/// A load that would give the same value at any time until it is reversed.
+constexpr StringLiteral intact = "cotan.intact";
+/// On a cotan.alloc whose address escapes: the forward sweep still writes it only directly.
+constexpr StringLiteral direct = "cotan.direct";
+/// Accumulates to neighbouring elements, last in their loop, have the same number.
+constexpr StringLiteral window = "cotan.window";
+/// The load and the store of a `+=`.
+constexpr StringLiteral update = "cotan.update";
+
+// On calls to functions with no body.
+/// What the function is known to do; see Library.h.
+constexpr StringLiteral library = "cotan.library";
+/// On an allocator: the operands whose product is the size.
+constexpr StringLiteral size = "cotan.size";
+/// Why the body of the callee cannot be used, if it has one.
+constexpr StringLiteral obstacle = "cotan.obstacle";
+
+// On globals.
+/// Where its pointers are; see Analysis/Layout.h.
+constexpr StringLiteral layout = "cotan.layout";
+/// Other source files can name it.
+constexpr StringLiteral visible = "cotan.visible";
+/// Another global's initialiser holds its address.
+constexpr StringLiteral aliased = "cotan.aliased";
+
+// On the module.
+/// The width of the target's vectors; absent or 0 for no vectorisation.
+constexpr StringLiteral vectorBits = "cotan.vector_bits";
+/// "sse", "avx", "avx2" or "avx512", if the target is one of those.
+constexpr StringLiteral isa = "cotan.isa";
+
+} // namespace attr
+
+/// The value of an integer constant.
+std::optional<int64_t> constantOf(Value value);
+/// The bytes that a value of `type` takes in memory, without tail padding for long double.
+int64_t sizeOf(Type type);
+/// Whether `value` is defined by something nested in `op`.
+bool isDefinedIn(Value value, Operation *op);
+
+} // namespace cotan

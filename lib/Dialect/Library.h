@@ -1,0 +1,29 @@
+// What Cotan knows of functions that have no body. The front end recognises the names; passes see
+// only the cotan.library attribute of the call.
+#pragma once
+
+#include "Dialect/Cotan.h"
+
+namespace cotan {
+
+enum class Library : uint8_t {
+  /// May read, write and keep anything that it can reach.
+  Unknown,
+  /// Returns fresh memory.
+  Allocate,
+  /// Input and output, clocks, random numbers: may be given active values, has no derivative, and
+  /// writes only the object that its first argument points to.
+  Inert,
+  /// Inert, and ties the caller to a thread: thread numbers, locks.
+  ThreadBound,
+  /// Writes no memory, and keeps no pointer.
+  ReadOnly,
+  /// Never returns, so nothing that it does is differentiated.
+  Abort,
+};
+
+/// Unknown for any op but a recognised call.
+Library libraryOf(Operation *op);
+void setLibrary(Operation *call, Library library);
+
+} // namespace cotan

@@ -1,0 +1,88 @@
+#include "Frontend/LLVM/Diagnostics.h"
+
+#include "Transforms/Report.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
+
+namespace cotan {
+namespace {
+
+struct Frame {
+  StringRef function, file;
+  unsigned line, column;
+
+  std::string place() const { return (file + ":" + Twine(line)).str(); }
+};
+
+/// Innermost first. Cotan's own header is no part of the user's chain.
+void collectFrames(Location loc, StringRef function, SmallVectorImpl<Frame> &frames) {
+  if (auto call = dyn_cast<CallSiteLoc>(loc)) {
+    collectFrames(call.getCallee(), function, frames);
+    collectFrames(call.getCaller(), function, frames);
+  } else if (auto named = dyn_cast<NameLoc>(loc)) {
+    collectFrames(named.getChildLoc(), named.getName(), frames);
+  } else if (auto fused = dyn_cast<FusedLoc>(loc); fused && !fused.getLocations().empty()) {
+    collectFrames(fused.getLocations().front(), function, frames);
+  } else if (auto file = dyn_cast<FileLineColLoc>(loc);
+             file && file.getLine() != 0 && !file.getFilename().strref().contains("include/cotan/")) {
+    frames.push_back({function, file.getFilename(), file.getLine(), file.getColumn()});
+  }
+}
+
+llvm::DiagnosticLocation locationOf(const Frame &frame, llvm::LLVMContext &context) {
+  auto *file = llvm::DIFile::get(context, frame.file, "");
+  auto *scope = llvm::DISubprogram::get(context, file, frame.function, "", file, frame.line, nullptr, frame.line,
+                                        nullptr, 0, 0, llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagZero, nullptr);
+  return llvm::DebugLoc(llvm::DILocation::get(context, frame.line, frame.column, scope));
+}
+
+/// Where the user wrote the request, before its wrappers were inlined.
+const llvm::DILocation *placeOf(const llvm::Instruction &request) {
+  const llvm::DILocation *place = request.getDebugLoc();
+  while (place && place->getInlinedAt() && place->getFilename().contains("include/cotan/"))
+    place = place->getInlinedAt();
+  return place;
+}
+
+void emit(const llvm::Function &function, const Twine &text, const llvm::DiagnosticLocation &location,
+          llvm::DiagnosticSeverity severity) {
+  function.getContext().diagnose(llvm::DiagnosticInfoUnsupported(function, "cotan: " + text, location, severity));
+}
+
+} // namespace
+
+void reportAt(const llvm::Instruction &request, const Twine &cause, const Twine &remedy) {
+  emit(*request.getFunction(), cause + "\n  remedy: " + remedy, llvm::DebugLoc(placeOf(request)), llvm::DS_Error);
+}
+
+Diagnostics::Diagnostics(MLIRContext &context) : ScopedDiagnosticHandler(&context) {
+  setHandler([this](Diagnostic &diagnostic) { forward(diagnostic); });
+}
+
+void Diagnostics::forward(Diagnostic &diagnostic) {
+  llvm::LLVMContext &context = request->getContext();
+  const DiagnosticSeverity severity = diagnostic.getSeverity();
+  SmallVector<Frame> frames;
+  collectFrames(diagnostic.getLocation(), "", frames);
+  const llvm::DILocation *origin = placeOf(*request);
+  const llvm::DiagnosticLocation location = frames.empty() ? llvm::DebugLoc(origin) : locationOf(frames.front(), context);
+  std::string text = diagnostic.str();
+  if (severity != DiagnosticSeverity::Error && !given.insert((frames.empty() ? "" : frames.front().place()) + text).second)
+    return;
+  if (severity == DiagnosticSeverity::Remark) {
+    context.diagnose(llvm::OptimizationRemark("cotan", "Loop", location, request->getParent()) << text);
+    return;
+  }
+  for (const auto [index, frame] : llvm::enumerate(frames))
+    text += (index == 0 ? "\n  in '" : "\n  called from '") +
+            sourceName(frame.function.split(".omp_outlined").first) + "' at " + frame.place();
+  if (origin)
+    text += ("\n  differentiated at " + origin->getFilename() + ":" + Twine(origin->getLine())).str();
+  // Cotan's own reports have their remedy as a note. Any other comes from MLIR, and is our fault.
+  const bool isOwn = !diagnostic.getNotes().empty() && diagnostic.getNotes().begin()->getLocation() == UnknownLoc::get(diagnostic.getLocation().getContext());
+  text += "\n  remedy: " + (isOwn ? diagnostic.getNotes().begin()->str() : "this is a fault in Cotan; please report it, with this source file");
+  emit(*request->getFunction(), text, location, severity == DiagnosticSeverity::Error ? llvm::DS_Error : llvm::DS_Warning);
+}
+
+} // namespace cotan

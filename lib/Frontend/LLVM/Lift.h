@@ -1,0 +1,19 @@
+// From prepared LLVM IR to structured MLIR.
+#pragma once
+
+#include "Frontend/LLVM/Prepare.h"
+
+namespace cotan {
+
+/// A module with `root` and all that it calls, as func, scf, arith, math, cotan and, for memory and
+/// calls to the outside, llvm ops. Everything else is declared under its name in the host module.
+/// Null after an error.
+OwningOpRef<ModuleOp> lift(llvm::Function &root, Preparer &preparer, MLIRContext &context);
+
+/// Replaces the ops of imported functions by those that passes expect.
+void raiseOps(ModuleOp module, const llvm::StringMap<Callee> &callees);
+
+/// Turns the blocks of `function` into branches and loops, as the loop markers describe them.
+LogicalResult raiseControlFlow(func::FuncOp function);
+
+} // namespace cotan

@@ -1,0 +1,61 @@
+#include "Frontend/LLVM/Link.h"
+
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Verifier.h"
+
+namespace cotan {
+
+static void compileLike(llvm::Function &function, const llvm::Function &caller) {
+  for (const StringRef name : {"target-cpu", "target-features", "tune-cpu", "frame-pointer", "prefer-vector-width",
+                               "denormal-fp-math", "probe-stack"})
+    if (caller.hasFnAttribute(name))
+      function.addFnAttr(caller.getFnAttribute(name));
+  using Kind = llvm::Attribute;
+  for (const auto kind : {Kind::UWTable, Kind::SanitizeAddress, Kind::SanitizeThread, Kind::SanitizeMemory})
+    if (caller.hasFnAttribute(kind))
+      function.addFnAttr(caller.getFnAttribute(kind));
+}
+
+Derivative link(ModuleOp module, llvm::Function &caller) {
+  llvm::Module &host = *caller.getParent();
+  const std::unique_ptr<llvm::Module> made = translateModuleToLLVMIR(module, host.getContext());
+  if (!made)
+    return {};
+  made->setDataLayout(host.getDataLayout());
+  std::string problems;
+  if (llvm::raw_string_ostream out(problems); verifyModule(*made, &out)) {
+    module.emitError("generated invalid code: ") << problems;
+    return {};
+  }
+  Derivative derivative;
+  SmallVector<llvm::GlobalValue *> moved;
+  for (llvm::GlobalValue &symbol : made->global_values()) {
+    if (symbol.isDeclaration() && symbol.use_empty())
+      continue;
+    derivative.usesRuntime |= symbol.isDeclaration() && symbol.getName().starts_with("cotan_");
+    if (llvm::GlobalValue *existing = symbol.isDeclaration() ? host.getNamedValue(symbol.getName()) : nullptr)
+      symbol.replaceAllUsesWith(existing);
+    else
+      moved.push_back(&symbol);
+  }
+  // Declarations first, so that no definition takes a name that one of them needs.
+  std::ranges::partition(moved, &llvm::GlobalValue::isDeclaration);
+  for (llvm::GlobalValue *symbol : moved) {
+    auto *function = dyn_cast<llvm::Function>(symbol);
+    if (function && function->getName().ends_with(".derivative"))
+      derivative.function = function;
+    symbol->removeFromParent();
+    if (function)
+      host.getFunctionList().push_back(function);
+    else
+      host.insertGlobalVariable(cast<llvm::GlobalVariable>(symbol));
+    if (symbol->isDeclaration())
+      continue;
+    symbol->setLinkage(llvm::GlobalValue::InternalLinkage);
+    if (function)
+      compileLike(*function, caller);
+  }
+  return derivative;
+}
+
+} // namespace cotan

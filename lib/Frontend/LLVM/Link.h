@@ -1,0 +1,19 @@
+#pragma once
+
+#include "Dialect/Cotan.h"
+
+#include "llvm/IR/Function.h"
+
+namespace cotan {
+
+struct Derivative {
+  /// Null after an error.
+  llvm::Function *function = nullptr;
+  bool usesRuntime = false;
+};
+
+/// Moves the definitions of a lowered `module` into the module of `caller`, as internal symbols that
+/// are compiled for the same target. Declarations resolve by name, to internal symbols too.
+Derivative link(ModuleOp module, llvm::Function &caller);
+
+} // namespace cotan

@@ -1,0 +1,159 @@
+#include "Frontend/LLVM/TypeHints.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+
+namespace cotan {
+
+static constexpr uint64_t longestExpandedCopy = 256;
+/// A tag under a root of our own aliases every other, and so says nothing but its name.
+static constexpr StringLiteral integerTag = "cotan integer";
+
+static void setTag(Instruction &access, StringRef name) {
+  MDBuilder builder(access.getContext());
+  MDNode *type = builder.createTBAAScalarTypeNode(name, builder.createTBAARoot("cotan"));
+  access.setMetadata(LLVMContext::MD_tbaa, builder.createTBAAStructTagNode(type, type, 0));
+}
+
+std::optional<Layout> layoutHintOf(const Instruction &call) {
+  const MDNode *node = call.getMetadata(layoutMetadata);
+  const auto *text = node && node->getNumOperands() == 1 ? dyn_cast<MDString>(node->getOperand(0)) : nullptr;
+  return text ? Layout::parse(text->getString()) : std::nullopt;
+}
+
+void setLayoutHint(Instruction &call, const Layout &layout) {
+  call.setMetadata(layoutMetadata, MDNode::get(call.getContext(), MDString::get(call.getContext(), layout.str())));
+}
+
+static bool isUnion(const llvm::Type *type) {
+  const auto *record = dyn_cast<StructType>(type);
+  return record && record->hasName() && record->getName().starts_with("union.");
+}
+
+static llvm::Type *typeOf(Layout::Scalar scalar, LLVMContext &context) {
+  if (scalar == Layout::Scalar::Pointer)
+    return PointerType::get(context, 0);
+  if (scalar == Layout::Scalar::LongDouble)
+    return llvm::Type::getX86_FP80Ty(context);
+  return scalar == Layout::Scalar::Float ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
+}
+
+std::optional<Layout> layoutOf(llvm::Type *type, const llvm::DataLayout &dataLayout, bool firstMemberWillDo) {
+  while (type->isArrayTy())
+    type = type->getArrayElementType();
+  if (!type->isSized() || dataLayout.getTypeAllocSize(type) == 0 || (isUnion(type) && !firstMemberWillDo))
+    return std::nullopt;
+  Layout layout{static_cast<int64_t>(dataLayout.getTypeAllocSize(type).getFixedValue()), {}};
+  using enum Layout::Scalar;
+  for (const Layout::Scalar scalar : {Float, Double, LongDouble, Pointer})
+    if (type->getScalarType() == typeOf(scalar, type->getContext()))
+      layout.append({0, scalar, layout.period / Layout::strideOf(scalar)});
+  auto *record = dyn_cast<StructType>(type);
+  for (unsigned index = 0; record && index < record->getNumElements(); ++index) {
+    llvm::Type *member = record->getElementType(index);
+    const auto bytes = static_cast<int64_t>(dataLayout.getTypeAllocSize(member).getFixedValue());
+    const auto offset = static_cast<int64_t>(dataLayout.getStructLayout(record)->getElementOffset(index));
+    if (bytes == 0)
+      continue;
+    const auto inner = layoutOf(member, dataLayout, firstMemberWillDo);
+    if (!inner || !layout.appendRepeated(*inner, offset, bytes))
+      return std::nullopt;
+  }
+  return layout;
+}
+
+/// Whether the source declares an integer of `type` at `address`. Arrays of char may hold anything,
+/// and literal structs are the ABI's.
+static bool isDeclaredInteger(const llvm::Value *address, llvm::Type *type) {
+  if (const auto *variable = dyn_cast<AllocaInst>(address))
+    return variable->getAllocatedType() == type;
+  if (const auto *global = dyn_cast<GlobalVariable>(address))
+    return global->getValueType() == type;
+  const auto *element = dyn_cast<GEPOperator>(address);
+  if (!element || element->getResultElementType() != type)
+    return false;
+  const auto *record = dyn_cast<StructType>(element->getSourceElementType());
+  return record ? !record->isLiteral() && !isUnion(record) : !type->isIntegerTy(8);
+}
+
+static void expand(MemTransferInst &copy, const Layout &layout, uint64_t bytes) {
+  IRBuilder<> b(&copy);
+  SmallVector<std::pair<uint64_t, llvm::Type *>> pieces;
+  uint64_t done = 0;
+  const auto fillUpTo = [&](uint64_t end) {
+    while (done < end) {
+      const uint64_t size = std::min(MinAlign(done, 8), bit_floor(end - done));
+      pieces.emplace_back(std::exchange(done, done + size), b.getIntNTy(8 * size));
+    }
+  };
+  for (uint64_t start = 0; start < bytes; start += layout.period)
+    for (const Layout::Run &run : layout.runs)
+      for (uint64_t size = Layout::strideOf(run.scalar), at = start + run.offset, end = std::min(at + run.count * size, bytes);
+           at + size <= end; at += size) {
+        fillUpTo(at);
+        pieces.emplace_back(at, typeOf(run.scalar, b.getContext()));
+        done = at + size;
+      }
+  fillUpTo(bytes);
+  // All loads come first, as memmove requires.
+  SmallVector<Instruction *> accesses;
+  const auto at = [&](llvm::Value *base, uint64_t offset) { return b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), base, offset); };
+  for (const auto [offset, type] : pieces)
+    accesses.push_back(b.CreateAlignedLoad(type, at(copy.getRawSource(), offset), commonAlignment(copy.getSourceAlign().valueOrOne(), offset)));
+  for (const auto [index, piece] : enumerate(pieces))
+    accesses.push_back(b.CreateAlignedStore(accesses[index], at(copy.getRawDest(), piece.first), commonAlignment(copy.getDestAlign().valueOrOne(), piece.first)));
+  for (Instruction *access : accesses)
+    if (getLoadStoreType(access)->isIntegerTy())
+      setTag(*access, integerTag);
+  copy.eraseFromParent();
+}
+
+void applyTypeHints(Function &function) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    if (auto *copy = dyn_cast<MemTransferInst>(&instruction)) {
+      const auto layout = layoutHintOf(*copy);
+      const auto *bytes = dyn_cast<ConstantInt>(copy->getLength());
+      if (layout && bytes && bytes->getZExtValue() <= longestExpandedCopy && !copy->isVolatile())
+        expand(*copy, *layout, bytes->getZExtValue());
+    } else if (const llvm::Value *address = getLoadStorePointerOperand(&instruction)) {
+      llvm::Type *type = getLoadStoreType(&instruction);
+      if (type->isIntegerTy() && !instruction.hasMetadata(LLVMContext::MD_tbaa) && isDeclaredInteger(address, type))
+        setTag(instruction, integerTag);
+    }
+  }
+}
+
+AccessType AccessType::of(const Instruction &access) {
+  const MDNode *tag = access.getMetadata(LLVMContext::MD_tbaa);
+  const auto *type = tag && tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(tag->getOperand(1)) : nullptr;
+  const auto *text = type && type->getNumOperands() > 0 ? dyn_cast<MDString>(type->getOperand(0)) : nullptr;
+  if (!text)
+    return {};
+  enum : uint8_t { Any, Double, Float, Pointer, Int, OtherInteger };
+  const StringRef name = text->getString();
+  const bool movesInteger = getLoadStoreType(&access)->isIntegerTy();
+  if (name == integerTag)
+    return {Any, movesInteger};
+  // A char that is a field of a struct is a number. Any other may be a piece of anything.
+  if (name == "omnipotent char")
+    return {Any, getLoadStoreType(&access)->isIntegerTy(8) && tag->getOperand(0) != type};
+  if (name == "double" || name == "float")
+    return {name == "double" ? Double : Float};
+  if (name.contains("pointer") || (name.size() > 2 && name[0] == 'p' && isDigit(name[1])))
+    return {Pointer};
+  if (!movesInteger)
+    return {};
+  return {name == "int" ? Int : OtherInteger, true};
+}
+
+void AccessType::encode(Instruction &access) const { setTag(access, std::to_string(kind) + (isInteger ? "i" : "")); }
+
+AccessType AccessType::decode(StringRef name) {
+  AccessType type;
+  type.isInteger = !name.consumeInteger(10, type.kind) && name == "i";
+  return type;
+}
+
+} // namespace cotan

@@ -1,0 +1,90 @@
+// Proves loops independent, or makes them so.
+//
+//   for %i { store a[%i]; load b[%i] }   =>   if a[0..n) and b[0..n) are disjoint { independent loop }
+//                                             else { fallback loop }
+//
+// The check is made for innermost loops only. The extent of a whole nest includes what its guards
+// exclude, and so often reaches into the next array; that of one row rarely does.
+#include "Kernel/Passes.h"
+
+#include "Analysis/Dependence.h"
+#include "Analysis/Sums.h"
+#include "Transforms/Extent.h"
+#include "Transforms/Report.h"
+
+namespace cotan {
+
+static constexpr size_t mostChecks = 96;
+
+static bool isInnermost(scf::ForOp loop) {
+  const auto visit = [](Operation *op) { return Loop(op) ? WalkResult::interrupt() : WalkResult::advance(); };
+  return !loop.getBody()->walk(visit).wasInterrupted();
+}
+
+static void addFallback(scf::ForOp loop, ArrayRef<std::pair<Access, Access>> checks) {
+  Builder b(loop);
+  DenseMap<Operation *, Extent> extents;
+  const auto extentOf = [&](const Access &access) {
+    const auto [entry, isNew] = extents.try_emplace(access.op);
+    if (isNew)
+      entry->second = emitExtent(b, *AffineAddress::of(access, loop), access.size);
+    return entry->second;
+  };
+  Value overlap = b.boolean(false);
+  for (const auto &[first, second] : checks) {
+    const Extent left = extentOf(first), right = extentOf(second);
+    overlap = b.either(overlap, b.both(b.less(left.low, right.high), b.less(right.low, left.high)));
+  }
+  const auto slow = [&] {
+    Operation *copy = b.clone(*loop);
+    copy->setAttr(attr::fallback, b.getUnitAttr());
+    return Values(copy->getResults());
+  };
+  auto choice = b.branch(overlap, loop.getResultTypes(), slow, [] { return Values(); });
+  loop->replaceAllUsesWith(choice);
+  loop->moveBefore(choice.elseYield());
+  choice.elseYield()->setOperands(loop.getResults());
+}
+
+/// The reverse of a loop walks its arrays backwards, which vectors do badly.
+static void ascend(scf::ForOp loop, ArrayRef<Access> accesses) {
+  int votes = 0;
+  for (const Access &access : accesses)
+    if (access.size != 0) {
+      const auto stride = Address::of(access.address).offset.coefficient(loop.getInductionVar()).asConstant();
+      votes += (stride.value_or(0) < 0) - (stride.value_or(0) > 0);
+    }
+  if (votes <= 0)
+    return;
+  Builder b(loop);
+  const Value last = b.sub(b.add(loop.getLowerBound(), loop.getUpperBound()), b.integer(1));
+  b.setInsertionPointToStart(loop.getBody());
+  auto mirrored = arith::SubIOp::create(b, last, loop.getInductionVar());
+  loop.getInductionVar().replaceAllUsesExcept(mirrored, mirrored);
+}
+
+LogicalResult findIndependentLoops(ModuleOp module) {
+  SmallVector<scf::ForOp> loops;
+  module.walk([&](scf::ForOp loop) {
+    if (!loop->hasAttr(attr::independent) && !isFallback(loop) && carriesOnlyFreeSums(Loop(loop)))
+      loops.push_back(loop);
+  });
+  const bool wantsVectors = module->hasAttr(attr::vectorBits);
+  // Outer loops first, before fallbacks make their bodies larger.
+  for (scf::ForOp loop : llvm::reverse(loops)) {
+    const SmallVector<Access> accesses = accessesOf(loop);
+    const Dependences found = findDependences(loop, accesses);
+    if (found.obstacle)
+      continue;
+    if (!found.checks.empty()) {
+      if (!wantsVectors || found.checks.size() > mostChecks || !isInnermost(loop))
+        continue;
+      addFallback(loop, found.checks);
+    }
+    loop->setAttr(attr::independent, UnitAttr::get(module.getContext()));
+    ascend(loop, accesses);
+  }
+  return success();
+}
+
+} // namespace cotan

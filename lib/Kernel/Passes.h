@@ -1,0 +1,18 @@
+// The kernel stage: the passes that put loops on threads and in vectors, in the order they run.
+#pragma once
+
+#include "Dialect/Cotan.h"
+
+namespace cotan {
+
+/// Marks the loops whose iterations are independent. An innermost loop that is so only if some
+/// arrays do not overlap gets a check at run time, and a fallback.
+LogicalResult findIndependentLoops(ModuleOp module);
+
+/// Puts each outermost loop that is marked cotan.threads in a cotan.team.
+LogicalResult formTeams(ModuleOp module);
+
+/// Runs one independent loop of each nest, the cheapest by a cost model, in the lanes of vectors.
+LogicalResult vectorise(ModuleOp module);
+
+} // namespace cotan

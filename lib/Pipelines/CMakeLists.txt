@@ -1,0 +1,1 @@
+cotan_library(CotanPipelines SOURCES Pipelines.cpp USES CotanAutoDiff CotanKernel CotanTargetCPU)

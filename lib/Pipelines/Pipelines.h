@@ -1,0 +1,16 @@
+// The order of passes.
+#pragma once
+
+#include "mlir/Pass/PassManager.h"
+
+namespace cotan {
+
+/// Every dialect that Cotan uses, with its derivative rules.
+void registerDialects(mlir::DialectRegistry &registry);
+/// Makes each pass and stage available by name, for cotan-opt.
+void registerPasses();
+
+/// From a lifted request to its derivative, in the LLVM dialect.
+void addRequestPipeline(mlir::OpPassManager &passes);
+
+} // namespace cotan

@@ -1,0 +1,3 @@
+cotan_library(CotanTransforms
+  SOURCES ConfirmParallel.cpp Extent.cpp Report.cpp Simplify.cpp
+  USES CotanAnalysis)

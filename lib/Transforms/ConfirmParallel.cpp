@@ -1,0 +1,57 @@
+#include "Transforms/ConfirmParallel.h"
+
+#include "Analysis/Sums.h"
+#include "Dialect/Library.h"
+#include "Transforms/Report.h"
+
+namespace cotan {
+
+static bool isThreadBound(Operation *root, SymbolTable &symbols, DenseSet<Operation *> &seen) {
+  const auto visit = [&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    Operation *callee = call ? symbols.lookup(call.getCallee()) : nullptr;
+    const bool bound = libraryOf(op) == Library::ThreadBound || isa<LLVM::ThreadlocalAddressOp>(op) ||
+                       (callee && seen.insert(callee).second && isThreadBound(callee, symbols, seen));
+    return bound ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return root->walk(visit).wasInterrupted();
+}
+
+static StringRef obstacleToThreads(Loop loop, SymbolTable &symbols) {
+  if (auto known = loop->getAttrOfType<StringAttr>(attr::obstacle))
+    return known.getValue();
+  if (!isa<scf::ForOp>(loop.operation()))
+    return "its number of iterations is not known when it starts";
+  if (DenseSet<Operation *> seen; isThreadBound(loop.operation(), symbols, seen))
+    return "it uses thread numbers, thread-local variables, locks or critical sections";
+  for (const unsigned index : llvm::seq(loop.carriedCount()))
+    if (!Sum::carriedBy(loop, index))
+      return "it passes on a value that is not a sum, as lastprivate and other reductions do";
+  return {};
+}
+
+LogicalResult confirmParallelLoops(ModuleOp module) {
+  SymbolTable symbols(module);
+  module.walk([&](Operation *op) {
+    const Loop loop(op);
+    if (!loop || (!op->hasAttr(attr::threads) && !op->hasAttr(attr::simd)))
+      return;
+    if (op->hasAttr(attr::threads)) {
+      if (const StringRef obstacle = obstacleToThreads(loop, symbols); !obstacle.empty()) {
+        report(op, "in the derivative, this OpenMP loop runs on one thread: " + obstacle,
+               "the result is right; for threads, keep to private, firstprivate and sum reductions",
+               DiagnosticSeverity::Warning);
+        op->removeAttr(attr::threads);
+        op->removeAttr(attr::obstacle);
+        return;
+      }
+      op->setAttr(attr::independent, UnitAttr::get(op->getContext()));
+    }
+    for (const unsigned index : llvm::seq(loop.carriedCount()))
+      if (const auto sum = Sum::carriedBy(loop, index))
+        sum->allowReordering();
+  });
+  return success();
+}
+
+} // namespace cotan

@@ -1,0 +1,22 @@
+// Diagnostics in the user's terms.
+#pragma once
+
+#include "Dialect/Cotan.h"
+
+namespace cotan {
+
+/// The location of `op`, as a chain of call sites that leads up to the request.
+Location withCallChain(Operation *op);
+
+/// Emits an error, or a warning, at `op`. Every problem comes with a remedy.
+void report(Operation *op, const Twine &cause, const Twine &remedy,
+            DiagnosticSeverity severity = DiagnosticSeverity::Error);
+
+/// Emits a remark that starts with the role of `loop`. Fallback loops get none.
+void remarkOn(Operation *loop, const Twine &text);
+bool isFallback(Operation *op);
+
+/// A symbol as the source spells it.
+std::string sourceName(StringRef symbol);
+
+} // namespace cotan

@@ -1,0 +1,74 @@
+// What generated code calls. Programs link this library statically, so code and runtime always
+// come from one release.
+#pragma once
+
+#include <cstdint>
+
+extern "C" {
+
+// Requests and their tapes ------------------------------------------------------------------------
+
+/// Opens a request on this thread. `shadows` are the caller's own, which Cotan must never free.
+void cotan_request_begin(void *const *shadows, int64_t count);
+/// Runs the deferred frees and gives the tape back for reuse.
+void cotan_request_end();
+
+/// Memory that lasts until the request ends or an earlier mark is released. Never null.
+void *cotan_tape_alloc(int64_t bytes, int64_t alignment);
+void *cotan_tape_mark();
+void cotan_tape_release(void *mark);
+
+/// Fits free and every operator delete, which ignore the arguments that they do not declare.
+using cotan_deallocator = void (*)(void *, int64_t, int64_t);
+/// Calls `deallocate(block, first, second)` when the request ends.
+void cotan_defer_free(cotan_deallocator deallocate, void *block, int64_t first, int64_t second);
+/// `shadow` if Cotan may free it along with `primal`, and null otherwise.
+void *cotan_owned_shadow(void *shadow, const void *primal);
+/// Returns `shadow`, or ends the program with a message if it is null.
+void *cotan_check_shadow(void *shadow, int64_t bytes);
+/// Ends the program with `message`.
+[[noreturn]] void cotan_fail(const char *message);
+
+// Parallel loops ----------------------------------------------------------------------------------
+
+struct cotan_member;
+using cotan_team_body = void (*)(void *context, int64_t thread, cotan_member *member, int64_t begin,
+                                 int64_t end);
+
+/// The most threads that a loop will get. `limit` is its num_threads clause, or 0.
+int64_t cotan_team_size(int64_t iterations, int64_t limit);
+/// Splits the iterations into one block per thread, and runs `body` on each.
+void cotan_team_run(cotan_team_body body, void *context, int64_t iterations, int64_t threads);
+int64_t cotan_team_threads(const cotan_member *member);
+void cotan_team_barrier(const cotan_member *member);
+
+/// Addresses that a parallel loop adds to.
+struct cotan_footprint {
+  /// Bytes [low, high). With a stride, those of iteration 0; without, of this thread's block.
+  int64_t low, high;
+  /// How far the bytes move per iteration, or 0.
+  int64_t stride;
+  /// 4 or 8: the size of the floats there.
+  int64_t element;
+  /// About how many additions the bytes get.
+  int64_t additions;
+  /// Not 0 if the loop reads its sums back, which rules out a private copy.
+  int64_t pinned;
+  /// The answer: this thread must add this to each address.
+  int64_t shift;
+};
+
+enum : int64_t { cotan_use_atomics = -1 };
+
+/// Every thread of a team calls this before its block. The result, the same on all of them, is
+/// cotan_use_atomics or a number of iterations. If that is above 0, each thread must call
+/// cotan_team_barrier before it runs that many last iterations of its block.
+int64_t cotan_share_begin(cotan_member *member, cotan_footprint *footprints, int64_t count);
+/// Adds the private copies to the memory that they stand for.
+void cotan_share_end(cotan_member *member);
+
+// Derivatives that libm lacks ---------------------------------------------------------------------
+
+/// The derivative of lgamma.
+double cotan_digamma(double x);
+}

@@ -1,0 +1,11 @@
+// Runs Cotan's passes on MLIR text.
+#include "Pipelines/Pipelines.h"
+
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+int main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  cotan::registerDialects(registry);
+  cotan::registerPasses();
+  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Cotan's optimiser\n", registry));
+}
