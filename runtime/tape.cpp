@@ -144,7 +144,7 @@ struct Tape {
   }
 
   void finish(int64_t keptBytes) {
-    const int64_t share = keptBytes / (helperCount + 1);
+    const int64_t share = keptBytes / std::max<int64_t>(helperCount, 1);
     for (int64_t i = 0; i < deferredCount; ++i)
       deferred[i].deallocate(deferred[i].block, deferred[i].first, deferred[i].second);
     deferredCount = 0;

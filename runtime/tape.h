@@ -11,7 +11,7 @@ struct Tape;
 Tape *currentTape();
 /// Makes this thread allocate from `tape`, and returns the one that it used before.
 Tape *switchTape(Tape *tape);
-/// The tapes of threads 1 to `count` of a team that the owner of `tape` starts. They last as long
+/// The tapes of the `count` threads of a team that the owner of `tape` starts. They last as long
 /// as `tape` does.
 Tape *const *helperTapes(Tape *tape, int64_t count);
 

@@ -25,12 +25,12 @@ void cotan_team_run(cotan_team_body body, void *context, int64_t iterations, int
     run(0, 1);
     return;
   }
-  Tape *const own = currentTape();
-  Tape *const *helpers = helperTapes(own, threads - 1);
+  // Thread 0 needs a helper too: a mark on its own tape would reach into those of the others.
+  Tape *const *helpers = helperTapes(currentTape(), threads);
 #pragma omp parallel num_threads(threads)
   {
     const int thread = omp_get_thread_num();
-    Tape *previous = switchTape(thread == 0 ? own : helpers[thread - 1]);
+    Tape *previous = switchTape(helpers[thread]);
     run(thread, omp_get_num_threads());
     switchTape(previous);
   }

@@ -152,7 +152,7 @@ void Types::learn(Value value, Slot slot) {
   }
 }
 
-void Types::learn(Value address, Offsets offsets, Type type) {
+void Types::learn(Value address, Offsets offsets, Type type, bool byUntypedCopy) {
   for (const Target &target : pointsTo.of(address)) {
     const Fact fact{(target.offsets + offsets).aligned(alignmentOf(type)), type};
     auto &known = facts[target.object];
@@ -160,6 +160,9 @@ void Types::learn(Value address, Offsets offsets, Type type) {
       known.push_back(fact);
       changed = true;
     }
+    if (byUntypedCopy && isa<FloatType>(type) &&
+        llvm::is_contained(known, Fact{fact.offsets, IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())}))
+      changed |= punned.insert(target.object).second;
   }
 }
 
@@ -176,11 +179,10 @@ void Types::link(Value from, int64_t fromOffset, Value to, int64_t toOffset, int
 void Types::visitAccess(Operation *op) {
   const Value value = valueOf(op), address = accessOf(op).address;
   for (const Slot slot : slotsOf(value))
-    learn(address, {slot.offset}, slot.type);
-  if (!isa<IntegerType>(getElementTypeOrSelf(value)))
-    return;
-  for (const Slot slot : slotsInMemory(op))
-    learn(value, slot);
+    learn(address, {slot.offset}, slot.type, op->hasAttr(attr::untyped));
+  if (isa<IntegerType>(getElementTypeOrSelf(value)))
+    for (const Slot slot : slotsInMemory(op))
+      learn(value, slot);
   if (!op->hasAttr(attr::integer))
     return;
   if (floatsIn(value).empty())
@@ -192,14 +194,15 @@ void Types::visitAccess(Operation *op) {
 
 void Types::visitBulk(Operation *op) {
   const auto bytes = constantOf(bytesOf(op));
+  const auto layout = declaredLayout(op);
   const auto learnWithin = [&](Value address, Offsets offsets, Type type) {
     if (bytes && *bytes <= mostListed * std::max(offsets.stride, int64_t{1}))
-      forEachBelow(offsets, *bytes - sizeOf(type) + 1, [&](int64_t at) { learn(address, {at}, type); });
+      forEachBelow(offsets, *bytes - sizeOf(type) + 1, [&](int64_t at) { learn(address, {at}, type, !layout); });
     else if (offsets.start >= 0 && offsets.start < bytes.value_or(INT64_MAX))
-      learn(address, offsets, type);
+      learn(address, offsets, type, !layout);
   };
   const ValueRange addresses = addressesOf(op);
-  if (const auto layout = declaredLayout(op)) {
+  if (layout) {
     for (const Value address : addresses)
       for (const Layout::Run &run : layout->runs) {
         const int64_t stride = Layout::strideOf(run.scalar);

@@ -62,7 +62,7 @@ private:
   Slots slotsInMemory(Operation *access) const;
   SmallVector<Fact> factsFrom(Value address) const;
   void learn(Value value, Slot slot);
-  void learn(Value address, Offsets offsets, Type type);
+  void learn(Value address, Offsets offsets, Type type, bool byUntypedCopy = false);
   void link(Value from, int64_t fromOffset, Value to, int64_t toOffset, int64_t bytes);
   void visit(Operation *op);
   void visitAccess(Operation *op);

@@ -69,6 +69,8 @@ constexpr StringLiteral object = "cotan.object";
 constexpr StringLiteral kind = "cotan.kind";
 /// The access moves an integer, and not the bits of a float.
 constexpr StringLiteral integer = "cotan.integer";
+/// The access is what optimisation left of a copy of unknown type.
+constexpr StringLiteral untyped = "cotan.untyped";
 /// The access is to adjoints, in the reverse sweep.
 constexpr StringLiteral adjoint = "cotan.adjoint";
 /// A load that would give the same value at any time until it is reversed.

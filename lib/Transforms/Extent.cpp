@@ -73,17 +73,18 @@ bool Scan::isPossible(const Access &access) const {
 
 SmallVector<Scan::Result> Scan::emit(Builder &b, ArrayRef<SmallVector<Access>> groups) const {
   // The probes update three integers per group in memory, which LLVM keeps in registers. They are
-  // put into the loop so that a slice can be taken from them, and are dead code there afterwards.
+  // put into the loop so that a slice can be taken from them, and are removed again.
   const Attribute places = wholeObject(b.getContext(), RuntimeObject);
   const int64_t initial[] = {INT64_MAX, 0, 0};
   SmallVector<std::array<Value, 3>> cells(groups.size());
-  SmallVector<Operation *> probes;
+  SmallVector<Operation *> probes, inserted;
   for (auto [group, cell] : llvm::zip_equal(groups, cells)) {
     for (auto [address, value] : llvm::zip_equal(cell, initial))
       b.store(b.integer(value), address = b.allocate(b.integer(8), 8), places);
     for (const Access &access : group) {
       Operation *point = probePoint(access);
       Builder at(point);
+      Operation *const previous = point->getPrevNode();
       const auto address = AffineAddress::of(access, point);
       const Extent extent = emitExtent(at, *address, access.size);
       const Value count = emitCount(at, *address);
@@ -95,6 +96,8 @@ SmallVector<Scan::Result> Scan::emit(Builder &b, ArrayRef<SmallVector<Access>> g
       update(0, extent.low, &Builder::min);
       update(1, extent.high, &Builder::max);
       update(2, count, &Builder::add);
+      for (Operation *op = point->getPrevNode(); op != previous; op = op->getPrevNode())
+        inserted.push_back(op);
     }
   }
   Slice slice(loop->getBlock(), [&](Value value) { return !isDefinedIn(value, loop); });
@@ -106,8 +109,8 @@ SmallVector<Scan::Result> Scan::emit(Builder &b, ArrayRef<SmallVector<Access>> g
     if (Loop(op))
       op->setDiscardableAttrs({b.getNamedAttr(attr::fallback, b.getUnitAttr())});
   });
-  for (Operation *probe : probes)
-    probe->erase();
+  for (Operation *op : inserted)
+    op->erase();
   return llvm::map_to_vector(cells, [&](const std::array<Value, 3> &cell) {
     const auto read = [&](unsigned index) { return b.load(b.getI64Type(), cell[index], places); };
     return Result{{read(0), read(1)}, read(2)};

@@ -34,10 +34,6 @@ double bytesToSave(Value value, const HeldBytes &held) {
 
 namespace {
 
-/// The price of a byte of tape, in additions. It is high because a tape limits the size of problem
-/// that fits in memory, and not only its speed.
-constexpr double bytePrice = 64;
-
 int64_t capacity(double price) { return static_cast<int64_t>(std::min(price, 1e14)); }
 
 class Network {

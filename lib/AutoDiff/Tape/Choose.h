@@ -5,6 +5,10 @@
 
 namespace cotan {
 
+/// The price of a byte of tape, in additions. It is high because a tape limits the size of problem
+/// that fits in memory, and not only its speed.
+constexpr double bytePrice = 64;
+
 /// The bytes of tape that a pointer keeps alive.
 using HeldBytes = DenseMap<Value, double>;
 

@@ -11,7 +11,12 @@
 #include "AutoDiff/Passes.h"
 
 #include "Analysis/Access.h"
+#include "Analysis/Cost.h"
+#include "Analysis/Slice.h"
+#include "AutoDiff/Tape/Choose.h"
 #include "AutoDiff/Tape/Pairs.h"
+
+#include <map>
 
 namespace cotan {
 namespace {
@@ -30,7 +35,7 @@ public:
 
   void add(Operation *op) {
     ops.insert(op);
-    if (ops.size() > 1 && op->hasAttr(attr::forward))
+    if (ops.size() > 1 && op->hasAttr(attr::forward) && reverseDependsOn(op))
       keys.insert(op->getAttr(attr::forward));
     llvm::append_range(accesses, orderedAccesses(op));
   }
@@ -51,6 +56,20 @@ public:
   }
 
 private:
+  /// The reverse of `forward` may come first if it restores only what the planner is sure to compute
+  /// again, from values that do not wait.
+  bool reverseDependsOn(Operation *forward) const {
+    Slice slice(forward->getBlock(), [&](Value value) { return !isDefinedIn(value, forward); });
+    forward->walk([&](SaveOp save) { slice.add(save.getValue()); });
+    double cost = 0;
+    for (Operation *op : slice.operations()) {
+      const bool carries = Loop(op) && llvm::any_of(op->getResults(), [&](Value v) { return slice.contains(v); });
+      cost += carries || (op->getNumRegions() == 0 && !isMemoryEffectFree(op)) ? bytePrice : costOf(op);
+    }
+    return cost >= bytePrice ||
+           llvm::any_of(slice.inputs(), [&](Value value) { return ops.contains(value.getDefiningOp()); });
+  }
+
   /// A deferred free keeps its place, since the planner may make it immediate again.
   static SmallVector<Access> orderedAccesses(Operation *op) {
     SmallVector<Access> all = accessesOf(op);
@@ -142,6 +161,19 @@ bool isWorthFusing(Operation *forward) {
   return isa<scf::ForOp>(forward) && forward->hasAttr(attr::orderFree);
 }
 
+/// The most work first, since one fusion can rule out another.
+SmallVector<Operation *> candidatesIn(Block &block, const Pairs &pairs) {
+  std::multimap<double, Operation *, std::greater<>> byWork;
+  for (Operation &op : llvm::reverse(block)) {
+    if (!pairs.reverseOf(&op) || !isWorthFusing(&op))
+      continue;
+    double work = 0;
+    op.walk([&](Operation *nested) { work += costOf(nested) * frequencyIn(nested, &block); });
+    byWork.emplace(work, &op);
+  }
+  return llvm::to_vector(llvm::make_second_range(byWork));
+}
+
 } // namespace
 
 LogicalResult fuseSweeps(ModuleOp module) {
@@ -155,11 +187,8 @@ LogicalResult fuseSweeps(ModuleOp module) {
     const DenseSet<Block *> level(blocks.begin(), blocks.end());
     bypassSaves(module, [&](SaveOp save) { return level.contains(save->getBlock()); });
     for (Block *block : std::exchange(blocks, {})) {
-      const auto candidates = llvm::filter_to_vector(llvm::make_pointer_range(*block), [&](Operation *op) {
-        return pairs.reverseOf(op) && isWorthFusing(op);
-      });
-      for (Operation *forward : llvm::reverse(candidates))
-        if (sink(forward, pairs.reverseOf(forward)))
+      for (Operation *forward : candidatesIn(*block, pairs))
+        if (forward->isBeforeInBlock(pairs.reverseOf(forward)) && sink(forward, pairs.reverseOf(forward)))
           for (Region &region : merge(forward, pairs.reverseOf(forward))->getRegions())
             blocks.push_back(&region.front());
     }

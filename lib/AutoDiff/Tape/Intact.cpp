@@ -64,7 +64,8 @@ private:
     const auto from = [&](int position) {
       return llvm::partition_point(group, [&](const Access &a) { return spans.at(a.op).first < position; });
     };
-    return {from(spans.at(first).first), reverse ? from(spans.at(reverse).second) : group.end()};
+    const Access *begin = from(spans.at(first).first);
+    return {begin, reverse ? std::max(begin, from(spans.at(reverse).second)) : group.end()};
   }
 
   bool clobbers(const Access &write, const Access &load, Operation *sweep) const {

@@ -18,6 +18,7 @@ namespace {
 
 /// Tapes up to this size that stay within one block are put on the stack.
 constexpr int64_t largestOnStack = 16384;
+constexpr StringLiteral recomputed = "recomputed";
 
 SmallVector<OpOperand *> usesAcross(Block &forward, Block &reverse) {
   SmallVector<OpOperand *> uses;
@@ -29,11 +30,11 @@ SmallVector<OpOperand *> usesAcross(Block &forward, Block &reverse) {
   return uses;
 }
 
-/// Whether nothing but branches lies between `forward` and a block in which both sweeps run.
-bool staysInRegisters(Operation *forward) {
-  for (; isa<scf::IfOp>(forward); forward = forward->getParentOp())
-    if (!isInForwardSweep(forward))
-      return true;
+/// Whether nothing but branches lies between `forward` and a block in which it precedes `reverse`.
+bool staysInRegisters(Operation *forward, Operation *reverse) {
+  for (; isa<scf::IfOp>(forward); forward = forward->getParentOp(), reverse = reverse->getParentOp())
+    if (forward->getBlock() == reverse->getBlock())
+      return forward->isBeforeInBlock(reverse);
   return false;
 }
 
@@ -49,7 +50,7 @@ public:
       for (OpOperand *use : usesAcross(from.front(), to.front()))
         needed.insert(use->get());
       transfers.push_back({&from.front(), &to.front(),
-                           chooseSaved(from.front(), needed.getArrayRef(), held, staysInRegisters(forward)),
+                           chooseSaved(from.front(), needed.getArrayRef(), held, staysInRegisters(forward, reverse)),
                            {}, &to.front().front()});
     }
     llvm::for_each(transfers, keepSavedMemory);
@@ -90,7 +91,7 @@ private:
       op->walk([&](Operation *copy) {
         copy->removeAttr(attr::forward);
         if (Loop(copy))
-          copy->setAttr(attr::role, b.getStringAttr("recomputed"));
+          copy->setAttr(attr::role, b.getStringAttr(recomputed));
         if (isa<LLVM::LoadOp>(copy))
           reread.insert(accessOf(copy).places);
       });
@@ -160,7 +161,8 @@ void limitLifetimes(ModuleOp module, const Planner &planner) {
   });
   SymbolTable symbols(module);
   module.walk([&](scf::ForOp loop) {
-    const bool isRecomputed = loop->getAttrOfType<StringAttr>(attr::role) == "recomputed";
+    // The tape of a recomputed loop is for the code after it.
+    const bool isRecomputed = loop->getAttr(attr::role) == StringAttr::get(module.getContext(), recomputed);
     if (!loop->hasAttr(attr::forward) && !isInForwardSweep(loop) && !isRecomputed &&
         takesFromTape(loop, symbols))
       loop->setAttr(attr::scoped, UnitAttr::get(module.getContext()));
@@ -180,7 +182,7 @@ LogicalResult planTape(ModuleOp module) {
     if (pairs.reverseOf(op))
       innermostFirst.push_back(op);
     else if (isa<scf::ForOp>(op) && op->hasAttr(attr::orderFree) && !op->hasAttr(attr::forward) &&
-             !op->hasAttr(attr::reverse))
+             !op->hasAttr(attr::reverse) && op->getAttr(attr::role) != StringAttr::get(module.getContext(), "tangent"))
       remarkOn(op, "saves nothing");
   });
   Planner planner;

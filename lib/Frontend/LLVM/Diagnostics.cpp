@@ -4,6 +4,8 @@
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace cotan {
 namespace {
@@ -52,6 +54,15 @@ void emit(const llvm::Function &function, const Twine &text, const llvm::Diagnos
 
 } // namespace
 
+std::string sourcePath(StringRef directory, StringRef file) {
+  SmallString<256> path;
+  if (llvm::sys::path::is_absolute(file) || (!llvm::sys::fs::current_path(path) && path == directory))
+    return file.str();
+  path = directory;
+  llvm::sys::path::append(path, file);
+  return path.str().str();
+}
+
 void reportAt(const llvm::Instruction &request, const Twine &cause, const Twine &remedy) {
   emit(*request.getFunction(), cause + "\n  remedy: " + remedy, llvm::DebugLoc(placeOf(request)), llvm::DS_Error);
 }
@@ -78,7 +89,7 @@ void Diagnostics::forward(Diagnostic &diagnostic) {
     text += (index == 0 ? "\n  in '" : "\n  called from '") +
             sourceName(frame.function.split(".omp_outlined").first) + "' at " + frame.place();
   if (origin)
-    text += ("\n  differentiated at " + origin->getFilename() + ":" + Twine(origin->getLine())).str();
+    text += ("\n  differentiated at " + sourcePath(origin->getDirectory(), origin->getFilename()) + ":" + Twine(origin->getLine())).str();
   // Cotan's own reports have their remedy as a note. Any other comes from MLIR, and is our fault.
   const bool isOwn = !diagnostic.getNotes().empty() && diagnostic.getNotes().begin()->getLocation() == UnknownLoc::get(diagnostic.getLocation().getContext());
   text += "\n  remedy: " + (isOwn ? diagnostic.getNotes().begin()->str() : "this is a fault in Cotan; please report it, with this source file");

@@ -7,6 +7,9 @@
 
 namespace cotan {
 
+/// The path of a source file as the user would write it, from its parts in debug information.
+std::string sourcePath(llvm::StringRef directory, llvm::StringRef file);
+
 /// An error in how `request` itself is written.
 void reportAt(const llvm::Instruction &request, const llvm::Twine &cause, const llvm::Twine &remedy);
 

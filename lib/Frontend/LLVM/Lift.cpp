@@ -1,6 +1,7 @@
 #include "Frontend/LLVM/Lift.h"
 
 #include "Frontend/LLVM/Canonicalise.h"
+#include "Frontend/LLVM/Diagnostics.h"
 #include "Frontend/LLVM/TypeHints.h"
 
 #include "mlir/Target/LLVMIR/Import.h"
@@ -81,16 +82,25 @@ private:
 Location plainLocation(Location loc) {
   if (auto call = dyn_cast<CallSiteLoc>(loc))
     return CallSiteLoc::get(plainLocation(call.getCallee()), plainLocation(call.getCaller()));
-  const auto place = loc->findInstanceOf<FileLineColLoc>();
+  auto place = loc->findInstanceOf<FileLineColLoc>();
   if (!place)
     return UnknownLoc::get(loc.getContext());
   auto fused = dyn_cast<FusedLoc>(loc);
   Attribute scope = fused ? fused.getMetadata() : nullptr;
-  while (isa_and_present<LLVM::DILexicalBlockAttr, LLVM::DILexicalBlockFileAttr>(scope))
-    scope = llvm::TypeSwitch<Attribute, Attribute>(scope)
-                .Case<LLVM::DILexicalBlockAttr, LLVM::DILexicalBlockFileAttr>([](auto block) { return block.getScope(); });
-  auto function = dyn_cast_if_present<LLVM::DISubprogramAttr>(scope);
-  const StringAttr name = !function ? nullptr : function.getName() ? function.getName() : function.getLinkageName();
+  LLVM::DIFileAttr file;
+  StringAttr name;
+  while (scope)
+    llvm::TypeSwitch<Attribute>(std::exchange(scope, nullptr))
+        .Case<LLVM::DILexicalBlockAttr, LLVM::DILexicalBlockFileAttr>([&](auto block) {
+          file = file ? file : block.getFile();
+          scope = block.getScope();
+        })
+        .Case([&](LLVM::DISubprogramAttr function) {
+          file = file ? file : function.getFile();
+          name = function.getName() ? function.getName() : function.getLinkageName();
+        });
+  if (file)
+    place = FileLineColLoc::get(loc.getContext(), sourcePath(file.getDirectory(), file.getName()), place.getLine(), place.getColumn());
   return name ? Location(NameLoc::get(name, place)) : place;
 }
 

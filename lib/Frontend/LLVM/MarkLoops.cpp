@@ -94,7 +94,8 @@ void markLoops(llvm::Function &function, llvm::FunctionAnalysisManager &analyses
   {
     // Inner loops first: expanding their bounds can add induction variables to outer ones.
     llvm::SCEVExpander expander(evolution, "", /*PreserveLCSSA=*/false);
-    for (llvm::Loop *loop : llvm::reverse(loops.getLoopsInPreorder()))
+    const auto outermostFirst = loops.getLoopsInPreorder();
+    for (llvm::Loop *loop : llvm::reverse(outermostFirst))
       plans.push_back(analyse(loop, evolution, expander));
   }
   // In the same order, so that a plan is applied before the phis that it refers to are replaced.

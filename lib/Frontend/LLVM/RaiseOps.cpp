@@ -107,6 +107,8 @@ private:
       access->setAttr(attr::kind, b.getI64IntegerAttr(type.kind));
     if (type.isInteger)
       access->setAttr(attr::integer, b.getUnitAttr());
+    if (type.isUntyped)
+      access->setAttr(attr::untyped, b.getUnitAttr());
     return nullptr;
   }
 

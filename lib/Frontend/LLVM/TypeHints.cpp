@@ -9,7 +9,7 @@ namespace cotan {
 
 static constexpr uint64_t longestExpandedCopy = 256;
 /// A tag under a root of our own aliases every other, and so says nothing but its name.
-static constexpr StringLiteral integerTag = "cotan integer";
+static constexpr StringLiteral integerTag = "cotan integer", untypedTag = "cotan untyped";
 
 static void setTag(Instruction &access, StringRef name) {
   MDBuilder builder(access.getContext());
@@ -117,6 +117,8 @@ void applyTypeHints(Function &function) {
       const auto *bytes = dyn_cast<ConstantInt>(copy->getLength());
       if (layout && bytes && bytes->getZExtValue() <= longestExpandedCopy && !copy->isVolatile())
         expand(*copy, *layout, bytes->getZExtValue());
+      else if (!layout)
+        setTag(*copy, untypedTag);
     } else if (const llvm::Value *address = getLoadStorePointerOperand(&instruction)) {
       llvm::Type *type = getLoadStoreType(&instruction);
       if (type->isIntegerTy() && !instruction.hasMetadata(LLVMContext::MD_tbaa) && isDeclaredInteger(address, type))
@@ -134,8 +136,8 @@ AccessType AccessType::of(const Instruction &access) {
   enum : uint8_t { Any, Double, Float, Pointer, Int, OtherInteger };
   const StringRef name = text->getString();
   const bool movesInteger = getLoadStoreType(&access)->isIntegerTy();
-  if (name == integerTag)
-    return {Any, movesInteger};
+  if (name == integerTag || name == untypedTag)
+    return {Any, name == integerTag, name == untypedTag};
   // A char that is a field of a struct is a number. Any other may be a piece of anything.
   if (name == "omnipotent char")
     return {Any, getLoadStoreType(&access)->isIntegerTy(8) && tag->getOperand(0) != type};
@@ -143,16 +145,17 @@ AccessType AccessType::of(const Instruction &access) {
     return {name == "double" ? Double : Float};
   if (name.contains("pointer") || (name.size() > 2 && name[0] == 'p' && isDigit(name[1])))
     return {Pointer};
-  if (!movesInteger)
-    return {};
-  return {name == "int" ? Int : OtherInteger, true};
+  if (name == "int" || name == "long" || name == "long long")
+    return {name == "int" ? Int : OtherInteger, true};
+  return movesInteger ? AccessType{OtherInteger, true} : AccessType();
 }
 
-void AccessType::encode(Instruction &access) const { setTag(access, std::to_string(kind) + (isInteger ? "i" : "")); }
+void AccessType::encode(Instruction &access) const { setTag(access, std::to_string(kind) + (isInteger ? "i" : isUntyped ? "u" : "")); }
 
 AccessType AccessType::decode(StringRef name) {
   AccessType type;
   type.isInteger = !name.consumeInteger(10, type.kind) && name == "i";
+  type.isUntyped = name == "u";
   return type;
 }
 

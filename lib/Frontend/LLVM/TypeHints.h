@@ -25,6 +25,7 @@ struct AccessType {
   /// For PlaceAttr's `kind`.
   unsigned kind = 0;
   bool isInteger = false;
+  bool isUntyped = false;
 
   static AccessType of(const llvm::Instruction &access);
   /// As the name of an alias tag, which is how it gets through MLIR's importer.

@@ -137,7 +137,9 @@ public:
     if (!reason.empty())
       return cost;
     const double own = vectorCost(loop, laneCount(loop, target), target);
-    if (own >= cost) {
+    // An outer loop multiplies the state that must stay in registers and cache, so it must win clearly.
+    constexpr double outerMargin = 0.8;
+    if (own >= cost * (chosen.size() > before ? outerMargin : 1)) {
       reason = chosen.size() > before ? "an inner loop is the better choice" : "scalar code is cheaper";
       return cost;
     }
