@@ -1,0 +1,76 @@
+"""Time each benchmark's gradient against its primal as plain Clang compiles it, in one run."""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def build(sources: list[Path], args: argparse.Namespace, folder: Path) -> Path:
+    """Link both builds of every source into one program."""
+    flags = ["-std=c++20", "-fopenmp", *shlex.split(args.flags)]
+    objects = []
+    # Plain objects come first, so that the linker takes any shared inline function from them.
+    for compiler, extra in ((args.plain_cxx, ["-DPLAIN"]), (args.cxx, [])):
+        for source in sources:
+            objects.append(folder / f"{source.stem}{len(objects)}.o")
+            subprocess.run([compiler, *flags, *extra, "-c", source, "-o", objects[-1]], check=True)
+    program = folder / "benchmarks"
+    libraries = ["-lbenchmark_main", "-lbenchmark"]
+    subprocess.run([args.cxx, *flags, *objects, *libraries, "-o", program], check=True)
+    return program
+
+
+def measure(program: Path, threads: int, repetitions: int) -> dict[str, float]:
+    """The fastest repetition of each benchmark, in milliseconds."""
+    options = [
+        "--benchmark_format=json",
+        "--benchmark_min_time=0.1",
+        "--benchmark_enable_random_interleaving=true",
+        f"--benchmark_repetitions={repetitions}",
+    ]
+    environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
+    output = subprocess.run([program, *options], env=environment, stdout=subprocess.PIPE, check=True)
+    fastest: dict[str, float] = {}
+    for row in json.loads(output.stdout)["benchmarks"]:
+        name = row["run_name"].removesuffix("/real_time")
+        if row.get("error_occurred"):
+            sys.exit(f"{name}: {row['error_message']}")
+        if row["run_type"] == "iteration":
+            fastest[name] = min(fastest.get(name, float("inf")), row["real_time"] / 1e6)
+    return fastest
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cxx", default=str(HERE.parent / "build/bin/cotan-c++"))
+    parser.add_argument("--plain-cxx", default="clang++-22")
+    parser.add_argument("--flags", default="-O3 -march=native -ffast-math")
+    parser.add_argument("--only", default="*", help="a pattern of benchmark names")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--repetitions", type=int, default=9)
+    args = parser.parse_args()
+    sources = sorted(HERE.glob(f"{args.only}.cpp"))
+    if not sources:
+        parser.error(f"no benchmark matches {args.only}")
+    with tempfile.TemporaryDirectory() as folder:
+        program = build(sources, args, Path(folder))
+        print(f"Flags: {args.flags}\n")
+        print("| Benchmark | Threads | Primal, ms | With gradient, ms | Cost |")
+        print("|---|---|---|---|---|")
+        for threads in args.threads:
+            times = measure(program, threads, args.repetitions)
+            for name in (source.stem for source in sources):
+                primal, both = times[f"{name}/primal"], times[f"{name}/gradient"]
+                row = f"| {name} | {threads} | {primal:.1f} | {both:.1f} | {both / primal:.2f} |"
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
