@@ -1,5 +1,5 @@
-// Scores poses of a rigid ligand against a protein: poses x ligand atoms x protein atoms, in branchy
-// float arithmetic. The gradient is with respect to every pose and every protein atom.
+// Scores poses of a rigid ligand against a protein: poses x ligand atoms x protein atoms, in
+// branchy float arithmetic. The gradient is with respect to every pose and every protein atom.
 #include "harness.hpp"
 
 namespace {
@@ -56,9 +56,11 @@ float score(const Docking &problem, const float *variables) {
       rotate(pose[2], atom.x, atom.y);
       const Species own = problem.species[atom.species];
       for (size_t other = 0; other < atoms; ++other) {
-        const float dx = atom.x + pose[3] - px[other], dy = atom.y + pose[4] - py[other], dz = atom.z + pose[5] - pz[other];
-        energy += pair_energy(std::sqrt(dx * dx + dy * dy + dz * dz), own,
-                              {problem.radius[other], problem.charge[other], problem.greasiness[other]});
+        const float dx = atom.x + pose[3] - px[other], dy = atom.y + pose[4] - py[other],
+                    dz = atom.z + pose[5] - pz[other];
+        energy +=
+            pair_energy(std::sqrt(dx * dx + dy * dy + dz * dz), own,
+                        {problem.radius[other], problem.charge[other], problem.greasiness[other]});
       }
     }
     total += std::asinh(energy / 100);
@@ -68,12 +70,17 @@ float score(const Docking &problem, const float *variables) {
 
 void docking(benchmark::State &state) {
   constexpr int poses = 2048, protein_atoms = 960, ligand_atoms = 24;
-  Docking problem{poses, protein_atoms, {}, {{1.2F, 0.3F, 0}, {1.7F, 0, 0.4F}, {1.5F, -0.4F, 0}, {1.8F, 0.1F, 0.7F}},
-                  uniform<float>(protein_atoms, 1.2, 1.9, 1), uniform<float>(protein_atoms, -0.5, 0.5, 2),
+  Docking problem{poses,
+                  protein_atoms,
+                  {},
+                  {{1.2F, 0.3F, 0}, {1.7F, 0, 0.4F}, {1.5F, -0.4F, 0}, {1.8F, 0.1F, 0.7F}},
+                  uniform<float>(protein_atoms, 1.2, 1.9, 1),
+                  uniform<float>(protein_atoms, -0.5, 0.5, 2),
                   uniform<float>(protein_atoms, -0.5, 0.8, 3)};
   const auto places = uniform<float>(3L * ligand_atoms, -4, 4, 4);
   for (size_t i = 0; i < ligand_atoms; ++i)
-    problem.ligand.push_back({places[3 * i], places[3 * i + 1], places[3 * i + 2], static_cast<int>(i % 4)});
+    problem.ligand.push_back(
+        {places[3 * i], places[3 * i + 1], places[3 * i + 2], static_cast<int>(i % 4)});
   auto variables = uniform<float>(3L * protein_atoms, -16, 16, 5);
   for (const float value : uniform<float>(6L * poses, -3, 3, 6))
     variables.push_back(value);

@@ -29,7 +29,9 @@ void time_objective(benchmark::State &state, const Problem &problem, const std::
     benchmark::DoNotOptimize(Objective(problem, x.data()));
 #else
   std::vector<T> gradient(x.size());
-  const auto run = [&] { return cotan::reverse(*Objective, problem, cotan::dup(x.data(), gradient.data())).value; };
+  const auto run = [&] {
+    return cotan::reverse(*Objective, problem, cotan::dup(x.data(), gradient.data())).value;
+  };
   run();
   const auto direction = uniform<T>(x.size(), -1, 1, 99);
   double slope = 0, scale = 0;
@@ -37,7 +39,8 @@ void time_objective(benchmark::State &state, const Problem &problem, const std::
     slope += gradient[i] * direction[i];
     scale += std::fabs(gradient[i] * direction[i]);
   }
-  const double tangent = cotan::forward(*Objective, problem, cotan::dup(x.data(), direction.data())).tangent;
+  const double tangent =
+      cotan::forward(*Objective, problem, cotan::dup(x.data(), direction.data())).tangent;
   if (!(std::fabs(slope - tangent) < 1e-4 * scale))
     state.SkipWithError("reverse and forward mode disagree");
   while (state.KeepRunning())

@@ -1,6 +1,7 @@
 """Configuration of lit. CMake passes the paths as parameters."""
 
 import os
+import platform
 import sys
 from pathlib import Path
 
@@ -12,8 +13,9 @@ build = Path(params["build"])
 
 config.name = "Cotan"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".c", ".cpp", ".ll", ".mlir", ".test"]
-config.excludes = ["unit", "Inputs"]
+config.suffixes = [".c", ".cpp", ".mlir", ".test"]
+config.excludes = ["unit"]
+config.available_features.add(platform.machine())
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
@@ -28,7 +30,5 @@ config.substitutions += [
     ("%cxx", f"cotan-c++ -std=c++20 {flags}"),
     ("%cc", f"cotan-cc {flags}"),
     ("%each_level", f"{each_level} %t"),
-    ("%plugin", str(build / "lib/cotan/CotanPlugin.so")),
     ("%include", str(build / "include")),
-    ("%python", sys.executable),
 ]

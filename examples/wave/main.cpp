@@ -49,7 +49,8 @@ double distance(const Map &a, const Map &b) {
 
 bool agrees_with_differences(const Experiment &experiment, const Map &material) {
   constexpr double step = 1e-6;
-  const Map direction = map_of([](double x, double y) { return std::cos(9 * x + 1) * std::cos(14 * y); });
+  const Map direction =
+      map_of([](double x, double y) { return std::cos(9 * x + 1) * std::cos(14 * y); });
   Map gradient, above = material, below = material;
   misfit_and_gradient(experiment, material, gradient);
   double slope = 0;
@@ -58,9 +59,12 @@ bool agrees_with_differences(const Experiment &experiment, const Map &material) 
     above[i] += step * direction[i];
     below[i] -= step * direction[i];
   }
-  const double expected = (misfit(experiment, above.data()) - misfit(experiment, below.data())) / (2 * step);
+  const double expected =
+      (misfit(experiment, above.data()) - misfit(experiment, below.data())) / (2 * step);
   const double error = std::fabs(slope / expected - 1);
-  std::printf("Slope along one direction: %.8g by the gradient, %.8g by finite differences (off by %.0e)\n", slope, expected, error);
+  std::printf(
+      "Slope along one direction: %.8g by the gradient, %.8g by finite differences (off by %.0e)\n",
+      slope, expected, error);
   return error < 1e-6;
 }
 
@@ -76,13 +80,15 @@ void report_cost(const Experiment &experiment, const Map &material) {
     primal = std::min(primal, middle - start);
     both = std::min(both, omp_get_wtime() - middle);
   }
-  std::printf("On %d thread(s): primal %.1f ms, primal and gradient %.1f ms, %.1f times as long\n\n",
-              omp_get_max_threads(), 1e3 * primal, 1e3 * both, both / primal);
+  std::printf(
+      "On %d thread(s): primal %.1f ms, primal and gradient %.1f ms, %.1f times as long\n\n",
+      omp_get_max_threads(), 1e3 * primal, 1e3 * both, both / primal);
 }
 
 /// Gradient descent with momentum, inside the ring.
 Map descend(const Experiment &experiment, Map material, const Map &truth, int iterations) {
-  const Map unknown = map_of([](double x, double y) { return std::hypot(x, y) < ring - 0.04 ? 1 : 0; });
+  const Map unknown =
+      map_of([](double x, double y) { return std::hypot(x, y) < ring - 0.04 ? 1 : 0; });
   const double first_error = distance(material, truth);
   Map gradient, velocity(material.size());
   double rate = 0;
@@ -90,7 +96,8 @@ Map descend(const Experiment &experiment, Map material, const Map &truth, int it
   for (int iteration = 0; iteration < iterations; ++iteration) {
     const double value = misfit_and_gradient(experiment, material, gradient);
     if (iteration % 10 == 0 || iteration + 1 == iterations) {
-      std::printf("%9d  %10.3e   %3.0f%%\n", iteration, value, 100 * distance(material, truth) / first_error);
+      std::printf("%9d  %10.3e   %3.0f%%\n", iteration, value,
+                  100 * distance(material, truth) / first_error);
       std::fflush(stdout);
     }
     if (iteration == 0) {
@@ -113,13 +120,15 @@ int main(int argc, char **argv) {
   const char *path = argc > 1 ? argv[1] : "wave.png";
   const long iterations = argc > 2 ? std::strtol(argv[2], nullptr, 10) : 100;
   if (iterations <= 0 || iterations > 1000000) {
-    std::fprintf(stderr, "usage: %s [PICTURE.png [ITERATIONS]], with 1 to 1000000 iterations\n", argv[0]);
+    std::fprintf(stderr, "usage: %s [PICTURE.png [ITERATIONS]], with 1 to 1000000 iterations\n",
+                 argv[0]);
     return 2;
   }
   const double began = omp_get_wtime();
   const Map truth = map_of(hidden_material), start(truth.size(), background);
   const Experiment experiment = measure(truth, side, speakers);
-  std::printf("Recovering a %d x %d material map from %zu recorded samples\n", side, side, experiment.recordings.size());
+  std::printf("Recovering a %d x %d material map from %zu recorded samples\n", side, side,
+              experiment.recordings.size());
   if (!agrees_with_differences(experiment, start)) {
     std::fprintf(stderr, "The gradient is wrong.\n");
     return 1;

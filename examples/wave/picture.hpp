@@ -8,9 +8,10 @@
 #include <cstdint>
 #include <vector>
 
-/// `centre` is drawn white, and `centre` plus or minus `range` red or blue. False if the file cannot
-/// be written.
-inline bool write_picture(const char *path, const std::vector<std::vector<double>> &maps, int side, double centre, double range) {
+/// `centre` is drawn white, and `centre` plus or minus `range` red or blue. False if the file
+/// cannot be written.
+inline bool write_picture(const char *path, const std::vector<std::vector<double>> &maps, int side,
+                          double centre, double range) {
   constexpr int zoom = 2, gap = 8;
   constexpr double red[] = {178, 24, 43}, blue[] = {33, 102, 172}, white = 247, grey = 90;
   const int height = zoom * side + 2 * gap, pitch = zoom * side + gap;

@@ -10,15 +10,16 @@
 
 namespace cotan {
 
-/// Pairs an argument with its shadow, which has the same structure. In forward mode the shadow holds
-/// tangents, and several shadows give several derivatives in one run. Reverse mode adds to the
-/// shadow of what is read, and takes as a seed, then zeroes, the shadow of what is overwritten.
+/// Pairs an argument with its shadow, which has the same structure. In forward mode the shadow
+/// holds tangents, and several shadows give several derivatives in one run. Reverse mode adds to
+/// the shadow of what is read, and takes as a seed, then zeroes, the shadow of what is overwritten.
 ///
 /// Refers to lvalues, and keeps rvalues.
 template <class Primal, class... Shadows>
 auto dup(Primal &&primal, Shadows &&...shadows) {
   return detail::dup_argument<detail::kept<Primal>, detail::kept_shadow<Primal, Shadows>...>{
-      std::forward<Primal>(primal), {static_cast<detail::kept_shadow<Primal, Shadows>>(std::forward<Shadows>(shadows))...}};
+      std::forward<Primal>(primal),
+      {static_cast<detail::kept_shadow<Primal, Shadows>>(std::forward<Shadows>(shadows))...}};
 }
 
 /// Marks a number, or a struct of numbers, whose gradient `reverse` is to return.

@@ -40,7 +40,8 @@ void Activity::connect(Node from, Node to) {
   predecessors[to].push_back(from);
 }
 
-/// Integers of no known type are connected too: they may be parts of floats, which must be reported.
+/// Integers of no known type are connected too: they may be parts of floats, which must be
+/// reported.
 void Activity::connectAccess(Operation *op) {
   const Access access = accessOf(op);
   const Value value = access.kind == Access::Read ? op->getResult(0) : op->getOperand(0);
@@ -115,7 +116,8 @@ Slots Activity::activeSlots(Value value) const {
 }
 
 bool Activity::pointsToActive(Value address) const {
-  return llvm::any_of(pointers.of(address), [&](Target target) { return isActive(*target.object); });
+  return llvm::any_of(pointers.of(address),
+                      [&](Target target) { return isActive(*target.object); });
 }
 
 bool Activity::leadsToVaried(Value value) const {
@@ -143,7 +145,8 @@ bool Activity::touchesDerivatives(Operation *op) const {
     return true;
   if (isa<LLVM::StoreOp, AccumulateOp>(op))
     return hasShadow(op->getOperand(1));
-  if (isa<BlockSizeOp, LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op) && hasShadow(op->getOperand(0)))
+  if (isa<BlockSizeOp, LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op) &&
+      hasShadow(op->getOperand(0)))
     return true;
   return llvm::any_of(op->getResults(), [&](Value result) {
     return hasShadow(result) || !activeSlots(result).empty();

@@ -14,7 +14,9 @@ public:
   func::FuncOp request() const { return root; }
   const PointsTo &pointsTo() const { return pointers; }
   const Types &types() const { return memoryTypes; }
-  func::FuncOp calleeOf(func::CallOp call) const { return symbols.lookup<func::FuncOp>(call.getCallee()); }
+  func::FuncOp calleeOf(func::CallOp call) const {
+    return symbols.lookup<func::FuncOp>(call.getCallee());
+  }
 
   bool isVaried(Value value) const { return varied.contains(value); }
   bool isUseful(Value value) const { return useful.contains(value); }

@@ -29,15 +29,19 @@ bool isNonNegative(const Polynomial &value) { return value.asConstant().value_or
 
 /// Whether two accesses from one base can meet only within an iteration of `loop`.
 bool meetOnlyInOneIteration(const AffineAddress &a, int64_t aSize, const AffineAddress &b,
-                            int64_t bSize, Operation *loop) {
+                            int64_t bSize, scf::ForOp loop) {
   Polynomial stride = a.strideIn(loop);
   const auto left = footprintOf(a, aSize, loop), right = footprintOf(b, bSize, loop);
   if (stride != b.strideIn(loop) || !left || !right)
     return false;
-  if (stride.size() == 0)
-    return isNonNegative(left->low - right->high) || isNonNegative(right->low - left->high);
   if (stride.asConstant().value_or(0) < 0)
     stride = Polynomial() - stride;
+  const Polynomial trips =
+      Polynomial::of(loop.getUpperBound()) - Polynomial::of(loop.getLowerBound());
+  const Polynomial travel = stride * (trips - Polynomial(1));
+  if (stride.asConstant() && (isNonNegative(left->low - right->high - travel) ||
+                              isNonNegative(right->low - left->high - travel)))
+    return true;
   return isNonNegative(left->low + stride - right->high) &&
          isNonNegative(right->low + stride - left->high);
 }

@@ -77,7 +77,8 @@ static APInt possibleBits(Value value, unsigned depth = 0) {
     return operand(0) & operand(1);
   if (isa<arith::OrIOp, arith::AddIOp>(op) && !operand(0).intersects(operand(1)))
     return operand(0) | operand(1);
-  if (isa<arith::ShLIOp, arith::ShRUIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&constant)))
+  if (isa<arith::ShLIOp, arith::ShRUIOp>(op) &&
+      matchPattern(op->getOperand(1), m_ConstantInt(&constant)))
     return isa<arith::ShLIOp>(op) ? operand(0).shl(constant) : operand(0).lshr(constant);
   return APInt::getAllOnes(width);
 }
@@ -110,7 +111,8 @@ static std::optional<Moves> integerMoves(Operation *op) {
   if (isa<arith::ShRUIOp, arith::ShRSIOp>(op) && shift % 8 == 0)
     return Moves{{left, shift / 8, 0, size - shift / 8}};
   Moves moves;
-  if (APInt mask; isa<arith::AndIOp>(op) && matchPattern(right, m_ConstantInt(&mask)) && isByteMask(mask)) {
+  if (APInt mask;
+      isa<arith::AndIOp>(op) && matchPattern(right, m_ConstantInt(&mask)) && isByteMask(mask)) {
     appendMasked(moves, left, mask);
     return moves;
   }
@@ -138,7 +140,8 @@ std::optional<Moves> movesOf(Operation *op) {
     return std::nullopt;
   const Value first = op->getOperand(0), result = op->getResult(0);
   const bool isInteger = isa<IntegerType>(result.getType());
-  if (isa<arith::BitcastOp, LLVM::BitcastOp, LLVM::FreezeOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp>(op) ||
+  if (isa<arith::BitcastOp, LLVM::BitcastOp, LLVM::FreezeOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp>(
+          op) ||
       (isInteger && isa<arith::TruncIOp, arith::ExtUIOp, arith::ExtSIOp>(op)))
     return Moves{{first, 0, 0, std::min(extentOf(first.getType()), extentOf(result.getType()))}};
   if (auto extract = dyn_cast<LLVM::ExtractValueOp>(op))

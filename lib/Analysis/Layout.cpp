@@ -22,7 +22,8 @@ bool Layout::appendRepeated(const Layout &inner, int64_t offset, int64_t bytes) 
     append({offset, inner.runs[0].scalar, bytes / strideOf(inner.runs[0].scalar)});
     return true;
   }
-  for (int64_t start = 0; start < bytes && !inner.runs.empty() && runs.size() <= mostRuns; start += inner.period)
+  for (int64_t start = 0; start < bytes && !inner.runs.empty() && runs.size() <= mostRuns;
+       start += inner.period)
     for (const Run &run : inner.runs)
       append({offset + start + run.offset, run.scalar, run.count});
   return runs.size() <= mostRuns;

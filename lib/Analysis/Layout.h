@@ -29,7 +29,8 @@ struct Layout {
   static int64_t strideOf(Scalar scalar);
   /// `run` must not start before the last one ends.
   void append(Run run);
-  /// Fills `bytes` bytes at `offset` with elements of layout `inner`. False if that takes too many runs.
+  /// Fills `bytes` bytes at `offset` with elements of layout `inner`. False if that takes too many
+  /// runs.
   bool appendRepeated(const Layout &inner, int64_t offset, int64_t bytes);
   /// Whether all bytes are scalars of one type.
   bool isUniform() const;

@@ -107,7 +107,8 @@ void PointsTo::include(Targets &into, Targets from, Offsets shift) {
     if (known == into.end()) {
       into.push_back(target);
       changed = true;
-    } else if (const Offsets joined = known->offsets.join(target.offsets); joined != known->offsets) {
+    } else if (const Offsets joined = known->offsets.join(target.offsets);
+               joined != known->offsets) {
       known->offsets = joined;
       changed = true;
     }
@@ -132,7 +133,8 @@ void PointsTo::store(Object &object, Offsets offsets, const Targets &pointers) {
 Object *PointsTo::outsideObject(Operation *site, const Object &container) {
   Object *&object = outside[{site, container.dup}];
   if (!object) {
-    object = create(Object::Outside, container.origin == Object::Allocation ? Value() : container.source);
+    object = create(Object::Outside,
+                    container.origin == Object::Allocation ? Value() : container.source);
     object->dup = container.dup;
   }
   return object;
@@ -145,7 +147,8 @@ static bool holdsOutsidePointers(const Object &object) {
 void PointsTo::visitLoad(Value address, Value result) {
   const int64_t size = sizeOf(result.getType());
   for (const auto [object, offsets] : Targets(of(address))) {
-    if (holdsOutsidePointers(*object) && populated.insert({object, offsets.start, offsets.stride}).second)
+    if (holdsOutsidePointers(*object) &&
+        populated.insert({object, offsets.start, offsets.stride}).second)
       store(*object, offsets, {{outsideObject(result.getDefiningOp(), *object), {}}});
     for (const auto &[where, pointers] : object->cells)
       if (offsets.aligned(pointerSize).overlaps(size, where, pointerSize))
@@ -156,8 +159,8 @@ void PointsTo::visitLoad(Value address, Value result) {
 void PointsTo::visitCopy(CopyOp copy) {
   const auto layout = Layout::parse(copy.getLayout().value_or(""));
   if (copy.getInert() || (layout && llvm::none_of(layout->runs, [](const Layout::Run &run) {
-        return run.scalar == Layout::Scalar::Pointer;
-      })))
+                            return run.scalar == Layout::Scalar::Pointer;
+                          })))
     return;
   const auto bytes = constantOf(copy.getBytes());
   for (const Target &source : of(copy.getSource())) {
@@ -206,13 +209,14 @@ SmallVector<OpOperand *> PointsTo::pointerOperands(Operation *op) {
   if (isa<LLVM::GEPOp>(op))
     return {operands.front()};
   if (isa<arith::SubIOp>(op))
-    return comesFromPointer(op->getOperand(1)) ? SmallVector<OpOperand *>() : SmallVector{operands[0]};
+    return comesFromPointer(op->getOperand(1)) ? SmallVector<OpOperand *>()
+                                               : SmallVector{operands[0]};
   const auto looksLikePointer = [](OpOperand *use) { return comesFromPointer(use->get()); };
   if (isa<arith::AddIOp>(op) && llvm::any_of(operands, looksLikePointer))
     return llvm::filter_to_vector(operands, looksLikePointer);
   const bool keepsPointers = !isa<arith::ArithDialect>(op->getDialect()) || movesOf(op) ||
-      isa<arith::AddIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::SelectOp,
-          arith::MinUIOp, arith::MaxUIOp>(op);
+                             isa<arith::AddIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
+                                 arith::SelectOp, arith::MinUIOp, arith::MaxUIOp>(op);
   return keepsPointers ? operands : SmallVector<OpOperand *>();
 }
 

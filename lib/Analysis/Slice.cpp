@@ -50,7 +50,8 @@ void Slice::drain() {
 }
 
 void Slice::visit(Value value) {
-  Operation *op = isa<OpResult>(value) ? value.getDefiningOp() : value.getParentBlock()->getParentOp();
+  Operation *op =
+      isa<OpResult>(value) ? value.getDefiningOp() : value.getParentBlock()->getParentOp();
   need(op);
   if (const Loop loop{op}) {
     const auto result = dyn_cast<OpResult>(value);

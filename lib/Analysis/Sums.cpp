@@ -64,16 +64,17 @@ std::optional<Sum> Sum::carriedBy(Loop loop, unsigned index) {
   const Value argument = loop.arguments()[index];
   if (!argument.getType().isIntOrFloat())
     return std::nullopt;
-  return between(argument,
-                 loop.body().getTerminator()->getOpOperands().take_back(loop.carriedCount())[index]);
+  return between(
+      argument, loop.body().getTerminator()->getOpOperands().take_back(loop.carriedCount())[index]);
 }
 
 bool Sum::mayReorder() const {
   return llvm::all_of(additions, [](Operation *op) {
     if (auto fused = dyn_cast<LLVM::FMulAddOp>(op))
       return bitEnumContainsAll(fused.getFastmathFlags(), LLVM::FastmathFlags::reassoc);
-    return bitEnumContainsAll(cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
-                              arith::FastMathFlags::reassoc);
+    return bitEnumContainsAll(
+        cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
+        arith::FastMathFlags::reassoc);
   });
 }
 

@@ -34,10 +34,21 @@ static std::optional<Layout::Scalar> scalarOf(Type type) {
   return std::nullopt;
 }
 
-static int64_t alignmentOf(Type type) { return static_cast<int64_t>(llvm::PowerOf2Ceil(sizeOf(type))); }
+static int64_t alignmentOf(Type type) {
+  return static_cast<int64_t>(llvm::PowerOf2Ceil(sizeOf(type)));
+}
 
 static Value valueOf(Operation *access) {
   return isa<LLVM::LoadOp>(access) ? access->getResult(0) : access->getOperand(0);
+}
+
+/// The float that an access of an integer was written as in the source; null if there is none.
+static Type declaredFloat(Operation *access) {
+  const Type type = valueOf(access).getType();
+  if (type.isInteger(32) && access->hasAttr(attr::f32))
+    return Float32Type::get(type.getContext());
+  return type.isInteger(64) && access->hasAttr(attr::f64) ? Float64Type::get(type.getContext())
+                                                          : Type();
 }
 
 static Value bytesOf(Operation *bulk) { return bulk->getOperand(2); }
@@ -59,7 +70,8 @@ std::optional<Layout> Types::declaredLayout(Operation *bulk) const {
 
 /// Calls `visit` for each member of `offsets` in [0, end).
 static void forEachBelow(Offsets offsets, int64_t end, function_ref<void(int64_t)> visit) {
-  for (int64_t at = offsets.start; at >= 0 && at < end; at = offsets.stride ? at + offsets.stride : end)
+  for (int64_t at = offsets.start; at >= 0 && at < end;
+       at = offsets.stride ? at + offsets.stride : end)
     visit(at);
 }
 
@@ -95,7 +107,9 @@ Slots Types::floatsAccessedBy(Operation *access) const {
   return floatsIn(value);
 }
 
-bool Types::holdsPointer(Value value) const { return slotsOf(value).size() > floatsIn(value).size(); }
+bool Types::holdsPointer(Value value) const {
+  return slotsOf(value).size() > floatsIn(value).size();
+}
 
 bool Types::isAmbiguous(Value value) const {
   const Slots slots = slotsOf(value);
@@ -109,7 +123,8 @@ SmallVector<Types::Fact> Types::factsFrom(Value address) const {
   for (const Target &target : pointsTo.of(address))
     if (const auto known = facts.find(target.object); known != facts.end())
       for (const Fact &fact : known->second)
-        relative.push_back({(fact.offsets - target.offsets).aligned(alignmentOf(fact.type)), fact.type});
+        relative.push_back(
+            {(fact.offsets - target.offsets).aligned(alignmentOf(fact.type)), fact.type});
   return relative;
 }
 
@@ -121,7 +136,8 @@ bool Types::overlaps(Operation *access, function_ref<bool(Type)> isWanted) const
 }
 
 bool Types::holdsFloats(const Object &object) const {
-  return llvm::any_of(facts.lookup(&object), [](const Fact &fact) { return isa<FloatType>(fact.type); });
+  return llvm::any_of(facts.lookup(&object),
+                      [](const Fact &fact) { return isa<FloatType>(fact.type); });
 }
 
 Slots Types::slotsInMemory(Operation *access) const {
@@ -161,7 +177,9 @@ void Types::learn(Value address, Offsets offsets, Type type, bool byUntypedCopy)
       changed = true;
     }
     if (byUntypedCopy && isa<FloatType>(type) &&
-        llvm::is_contained(known, Fact{fact.offsets, IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())}))
+        llvm::is_contained(
+            known,
+            Fact{fact.offsets, IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())}))
       changed |= punned.insert(target.object).second;
   }
 }
@@ -178,6 +196,10 @@ void Types::link(Value from, int64_t fromOffset, Value to, int64_t toOffset, int
 
 void Types::visitAccess(Operation *op) {
   const Value value = valueOf(op), address = accessOf(op).address;
+  if (const Type real = declaredFloat(op)) {
+    learn(value, {0, real});
+    learn(address, {}, real);
+  }
   for (const Slot slot : slotsOf(value))
     learn(address, {slot.offset}, slot.type, op->hasAttr(attr::untyped));
   if (isa<IntegerType>(getElementTypeOrSelf(value)))
@@ -197,7 +219,8 @@ void Types::visitBulk(Operation *op) {
   const auto layout = declaredLayout(op);
   const auto learnWithin = [&](Value address, Offsets offsets, Type type) {
     if (bytes && *bytes <= mostListed * std::max(offsets.stride, int64_t{1}))
-      forEachBelow(offsets, *bytes - sizeOf(type) + 1, [&](int64_t at) { learn(address, {at}, type, !layout); });
+      forEachBelow(offsets, *bytes - sizeOf(type) + 1,
+                   [&](int64_t at) { learn(address, {at}, type, !layout); });
     else if (offsets.start >= 0 && offsets.start < bytes.value_or(INT64_MAX))
       learn(address, offsets, type, !layout);
   };
@@ -241,7 +264,9 @@ Types::Inferred Types::layoutOf(Operation *op) const {
   SmallVector<Fact> known;
   for (const Value address : addressesOf(op))
     llvm::append_range(known, factsFrom(address));
-  llvm::erase_if(known, [&](const Fact &fact) { return fact.offsets.start < 0 || fact.offsets.start >= bytes; });
+  llvm::erase_if(known, [&](const Fact &fact) {
+    return fact.offsets.start < 0 || fact.offsets.start >= bytes;
+  });
 
   // Facts with a stride repeat. Single facts must agree with them, or else end the pattern.
   int64_t period = 0, extent = 1;
@@ -257,7 +282,8 @@ Types::Inferred Types::layoutOf(Operation *op) const {
 
   std::multimap<int64_t, Type> scalars;
   for (const Fact &fact : known)
-    forEachBelow(repeats && !fact.offsets.stride ? Offsets{fact.offsets.start % period} : fact.offsets,
+    forEachBelow(repeats && !fact.offsets.stride ? Offsets{fact.offsets.start % period}
+                                                 : fact.offsets,
                  period, [&](int64_t at) { scalars.emplace(at, fact.type); });
   Layout layout{repeats ? period : bytes, {}};
   int64_t covered = 0;

@@ -25,7 +25,8 @@ public:
   }
 
 private:
-  PlaceAttr place(const Object &object, Offsets offsets = {}, int64_t size = 0, unsigned kind = 0) const {
+  PlaceAttr place(const Object &object, Offsets offsets = {}, int64_t size = 0,
+                  unsigned kind = 0) const {
     // Two pointers from outside may point to different depths of the same block.
     if (object.origin == Object::Outside || size == 0)
       offsets = {}, size = 0;
@@ -133,7 +134,8 @@ private:
     int budget = 256;
     for (Operation *op = store->getPrevNode(); op && --budget > 0; op = op->getPrevNode()) {
       auto load = dyn_cast<LLVM::LoadOp>(op);
-      if (load && load.getAddr() == store.getAddr() && Sum::between(load, store.getValueMutable())) {
+      if (load && load.getAddr() == store.getAddr() &&
+          Sum::between(load, store.getValueMutable())) {
         load->setAttr(attr::update, UnitAttr::get(context));
         store->setAttr(attr::update, UnitAttr::get(context));
         return;

@@ -69,13 +69,15 @@ private:
       checkUnknown(op);
     for (const Value result : op->getResults())
       if (activity.isActive(result) && activity.types().isAmbiguous(result))
-        fail(op, "cannot establish the type of this value: the same bytes are used as different types",
+        fail(op,
+             "cannot establish the type of this value: the same bytes are used as different types",
              "access the memory through one type, not as an integer");
   }
 
   void checkCall(LLVM::CallOp call) {
     const Library library = libraryOf(call);
-    const std::string name = "'" + sourceName(call.getCallee().value_or("a function pointer")) + "'";
+    const std::string name =
+        "'" + sourceName(call.getCallee().value_or("a function pointer")) + "'";
     auto obstacle = call->getAttrOfType<StringAttr>(attr::obstacle);
     if (library == Library::ReadOnly ? !hasUsefulResult(call) : library != Library::Unknown)
       return;
@@ -91,9 +93,10 @@ private:
     }
     fail(call,
          "cannot differentiate the call to " + name + ": it has no body here, and " +
-             (isGivenVaried(call) ? "is given active data"
-                                  : "can see the active global '" +
-                                        sourceName(LLVM::AddressOfOp(*global).getGlobalName()) + "'"),
+             (isGivenVaried(call)
+                  ? "is given active data"
+                  : "can see the active global '" +
+                        sourceName(LLVM::AddressOfOp(*global).getGlobalName()) + "'"),
          "define the function in this source file or in a header, or move the call out of the "
          "differentiated function");
   }
@@ -101,7 +104,8 @@ private:
   void checkAccess(Operation *op) {
     const Access access = accessOf(op);
     const PointsTo &pointsTo = activity.pointsTo();
-    if (llvm::any_of(pointsTo.of(access.address), [](Target t) { return t.object->isCallers() && !t.object->dup; }))
+    if (llvm::any_of(pointsTo.of(access.address),
+                     [](Target t) { return t.object->isCallers() && !t.object->dup; }))
       constantAccesses.push_back(access);
     const Value value = op->getOperand(0);
     if (access.kind == Access::Read || !activity.isActive(value) || op->hasAttr(attr::integer) ||
@@ -109,11 +113,13 @@ private:
         !activity.pointsToActive(access.address))
       return;
     if (activity.types().overlaps<FloatType>(op))
-      fail(op, "cannot differentiate this store: it writes part of a float as an integer", useFloats);
+      fail(op, "cannot differentiate this store: it writes part of a float as an integer",
+           useFloats);
     else if (!activity.types().overlaps<IntegerType>(op) &&
              llvm::any_of(pointsTo.of(access.address), [](Target t) { return t.object->dup; }))
       fail(op, "cannot establish the type of the memory that this store writes",
-           "access the memory through its real type, or pass it as a constant if it holds no floats");
+           "access the memory through its real type, or pass it as a constant if it holds no "
+           "floats");
   }
 
   /// Each float of the result must come whole, as that type, from any varied operand.
@@ -125,13 +131,13 @@ private:
             (slot.offset < move.to || slot.offset + sizeOf(slot.type) > move.to + move.bytes ||
              !llvm::is_contained(activity.types().floatsIn(move.source),
                                  Slot{slot.offset - move.to + move.from, slot.type})))
-          fail(op, "cannot differentiate a float that is put together from parts of other values", useFloats);
+          fail(op, "cannot differentiate a float that is put together from parts of other values",
+               useFloats);
   }
 
   void checkUnknown(Operation *op) {
-    const bool isActive = llvm::any_of(op->getResults(), [&](Value result) {
-      return !activity.activeSlots(result).empty();
-    });
+    const bool isActive = llvm::any_of(
+        op->getResults(), [&](Value result) { return !activity.activeSlots(result).empty(); });
     if (isActive && isa<IntegerType>(op->getResult(0).getType()) && isMemoryEffectFree(op))
       return fail(op, "cannot differentiate integer arithmetic on the bits of a float", useFloats);
     if (isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op)) {
@@ -149,7 +155,8 @@ private:
   std::string describe(const Object &object) const {
     auto argument = dyn_cast_if_present<BlockArgument>(object.source);
     if (argument) {
-      auto name = activity.request().getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::name);
+      auto name =
+          activity.request().getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::name);
       return "memory of the constant " + (name ? name.str() : "argument");
     }
     auto global = object.source ? object.source.getDefiningOp<LLVM::AddressOfOp>() : nullptr;
@@ -185,16 +192,17 @@ private:
       if (store.kind == Access::Read || !activity.leadsToVaried(store.op->getOperand(0)))
         continue;
       for (const Access &load : constantAccesses) {
-        const Object *object = load.kind == Access::Read && hasUsefulResult(load.op) &&
-                                       canFollow(store.op, load.op)
-                                   ? sharedConstant(store, load)
-                                   : nullptr;
+        const Object *object =
+            load.kind == Access::Read && hasUsefulResult(load.op) && canFollow(store.op, load.op)
+                ? sharedConstant(store, load)
+                : nullptr;
         if (!object || !seen.insert(object).second)
           continue;
         const std::string cause = "active data is stored in " + describe(*object) +
                                   " and read back, which loses its derivative";
         constexpr StringLiteral remedy = "pass that memory as a dup argument, with a zeroed shadow";
-        if (activity.request()->hasAttr(attr::lenient) && isa_and_present<BlockArgument>(object->source))
+        if (activity.request()->hasAttr(attr::lenient) &&
+            isa_and_present<BlockArgument>(object->source))
           report(store.op, cause, remedy, DiagnosticSeverity::Warning);
         else
           fail(store.op, cause, remedy);
@@ -204,7 +212,8 @@ private:
 
   void checkGlobal(LLVM::AddressOfOp address) {
     LLVM::GlobalOp global = globalOf(address);
-    const std::string start = "cannot give the global '" + sourceName(global.getName()) + "' a shadow: ";
+    const std::string start =
+        "cannot give the global '" + sourceName(global.getName()) + "' a shadow: ";
     Operation *user = address->use_empty() ? address : *address->user_begin();
     if (sizeOf(global.getType()) == 0)
       fail(user, start + "its size is unknown", "declare it with its size");

@@ -16,7 +16,8 @@ namespace cotan {
 static func::FuncOp createFunction(func::FuncOp original, StringRef name, TypeRange arguments,
                                    TypeRange results) {
   OpBuilder b(original);
-  auto function = func::FuncOp::create(b, original.getLoc(), name, b.getFunctionType(arguments, results));
+  auto function =
+      func::FuncOp::create(b, original.getLoc(), name, b.getFunctionType(arguments, results));
   function.setPrivate();
   function.addEntryBlock();
   return function;
@@ -28,7 +29,8 @@ static void emitReverse(ForwardSweep &forward, func::FuncOp original, func::Func
   const Components arguments = request.componentsOf(original.getArguments());
   SmallVector<Type> parameters = typesOf(results);
   parameters.insert(parameters.begin(), forward.b.pointerType());
-  auto function = createFunction(original, reverseName(original.getName()), parameters, typesOf(arguments));
+  auto function =
+      createFunction(original, reverseName(original.getName()), parameters, typesOf(arguments));
   ReverseSweep reverse(forward, Builder(original.getLoc(), &function.front()));
   reverse.add(results, function.getArguments().drop_front());
   reverse.emit(original.front());

@@ -12,7 +12,8 @@ static unsigned widthOf(func::FuncOp function) {
 }
 
 Derivation::Derivation(func::FuncOp function)
-    : activity(function), isReverse(function->getAttrOfType<StringAttr>(attr::request) == "reverse"),
+    : activity(function),
+      isReverse(function->getAttrOfType<StringAttr>(attr::request) == "reverse"),
       width(widthOf(function)) {
   SmallVector<Attribute> reads;
   for (auto other : function->getParentOfType<ModuleOp>().getOps<func::FuncOp>())
@@ -174,7 +175,9 @@ Value ReverseSweep::settle(Adjoint adjoint, Type type) {
   return b.select(adjoint.live, adjoint.value, b.zero(type));
 }
 
-Value ReverseSweep::settle(Component component) { return settle(adjoint(component), component.slot.type); }
+Value ReverseSweep::settle(Component component) {
+  return settle(adjoint(component), component.slot.type);
+}
 
 Values ReverseSweep::settle(ArrayRef<Component> components) {
   return llvm::map_to_vector<6>(components, [&](Component component) { return settle(component); });

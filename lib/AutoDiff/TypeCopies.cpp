@@ -30,8 +30,8 @@ void repeat(Builder &b, Value count, function_ref<void(Value)> body) {
 
 /// Calls `emit(offset, type)` for each scalar of `layout` that lies wholly within `bytes`, and
 /// `emitRest(offset)` first, for the bytes from there on.
-void forEachScalarIn(Builder &b, const Layout &layout, Value bytes, function_ref<void(Value)> emitRest,
-                     function_ref<void(Value, Type)> emit) {
+void forEachScalarIn(Builder &b, const Layout &layout, Value bytes,
+                     function_ref<void(Value)> emitRest, function_ref<void(Value, Type)> emit) {
   const int64_t size = layout.isUniform() ? Layout::strideOf(layout.runs[0].scalar) : layout.period;
   const Value period = b.integer(size), whole = b.div(bytes, period), rest = b.mul(whole, period);
   const auto emitRun = [&](Value start, const Layout::Run &run, Value count) {
@@ -49,7 +49,8 @@ void forEachScalarIn(Builder &b, const Layout &layout, Value bytes, function_ref
   });
   for (const Layout::Run &run : layout.runs) {
     const Value room = b.sub(b.sub(bytes, rest), b.integer(run.offset));
-    emitRun(rest, run, b.min(b.div(room, b.integer(Layout::strideOf(run.scalar))), b.integer(run.count)));
+    emitRun(rest, run,
+            b.min(b.div(room, b.integer(Layout::strideOf(run.scalar))), b.integer(run.count)));
   }
 }
 
@@ -103,7 +104,9 @@ void expandFill(Builder &b, FillOp fill, const Layout &layout) {
           FillOp::create(b, b.offset(fill.getTarget(), offset), fill.getValue(), rest,
                          /*inert=*/true, /*layout=*/nullptr);
       },
-      [&](Value offset, Type type) { b.store(pattern(type), b.offset(fill.getTarget(), offset), {}, 1); });
+      [&](Value offset, Type type) {
+        b.store(pattern(type), b.offset(fill.getTarget(), offset), {}, 1);
+      });
 }
 
 /// Bytes of no known type matter only where they go to the caller. Anywhere else, a float that
@@ -112,8 +115,8 @@ void expandFill(Builder &b, FillOp fill, const Layout &layout) {
 bool untypedBytesMatter(Operation *op, const PointsTo &pointsTo) {
   auto copy = dyn_cast<CopyOp>(op);
   return llvm::any_of(pointsTo.of(op->getOperand(0)), [](Target t) { return t.object->dup; }) &&
-         (!copy ||
-          llvm::any_of(pointsTo.of(copy.getSource()), [](Target t) { return !t.object->readOnly; }));
+         (!copy || llvm::any_of(pointsTo.of(copy.getSource()),
+                                [](Target t) { return !t.object->readOnly; }));
 }
 
 } // namespace

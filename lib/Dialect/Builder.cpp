@@ -105,8 +105,9 @@ AllocOp Builder::allocate(Value bytes, int64_t alignment) {
 }
 
 LLVM::CallOp Builder::call(StringRef name, Type result, ValueRange arguments) {
-  const auto type = LLVM::LLVMFunctionType::get(
-      result ? result : LLVM::LLVMVoidType::get(getContext()), llvm::to_vector(arguments.getTypes()));
+  const auto type =
+      LLVM::LLVMFunctionType::get(result ? result : LLVM::LLVMVoidType::get(getContext()),
+                                  llvm::to_vector(arguments.getTypes()));
   auto module = getBlock()->getParentOp()->getParentOfType<ModuleOp>();
   if (!module.lookupSymbol(name)) {
     const InsertionGuard guard(*this);
@@ -143,7 +144,9 @@ scf::IfOp Builder::branch(Value condition, TypeRange results, function_ref<Value
 Values Builder::when(Value condition, TypeRange results, function_ref<Values()> body) {
   if (!condition)
     return body();
-  const auto zeros = [&] { return llvm::map_to_vector<6>(results, [&](Type t) { return zero(t); }); };
+  const auto zeros = [&] {
+    return llvm::map_to_vector<6>(results, [&](Type t) { return zero(t); });
+  };
   return Values(branch(condition, results, body, zeros).getResults());
 }
 

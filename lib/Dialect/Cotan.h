@@ -69,6 +69,8 @@ constexpr StringLiteral object = "cotan.object";
 constexpr StringLiteral kind = "cotan.kind";
 /// The access moves an integer, and not the bits of a float.
 constexpr StringLiteral integer = "cotan.integer";
+/// The access moves a float, though optimisation may have given it the type of an integer.
+constexpr StringLiteral f32 = "cotan.f32", f64 = "cotan.f64";
 /// The access is what optimisation left of a copy of unknown type.
 constexpr StringLiteral untyped = "cotan.untyped";
 /// The access is to adjoints, in the reverse sweep.

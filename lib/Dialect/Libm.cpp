@@ -2,7 +2,8 @@
 
 namespace cotan {
 
-static constexpr LibmFunction native(StringLiteral name, StringLiteral signature, StringLiteral op) {
+static constexpr LibmFunction native(StringLiteral name, StringLiteral signature,
+                                     StringLiteral op) {
   return {name, signature, op, true, false};
 }
 

@@ -12,7 +12,8 @@ Library libraryOf(Operation *op) {
 }
 
 void setLibrary(Operation *call, Library library) {
-  call->setAttr(attr::library, StringAttr::get(call->getContext(), names[llvm::to_underlying(library)]));
+  call->setAttr(attr::library,
+                StringAttr::get(call->getContext(), names[llvm::to_underlying(library)]));
 }
 
 } // namespace cotan

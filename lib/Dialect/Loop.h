@@ -20,8 +20,12 @@ public:
   Block &body() const { return op->getRegion(0).front(); }
   unsigned carriedCount() const { return op->getNumResults(); }
   OperandRange inits() const { return op->getOperands().take_back(carriedCount()); }
-  Block::BlockArgListType arguments() const { return body().getArguments().take_back(carriedCount()); }
-  OperandRange yields() const { return body().getTerminator()->getOperands().take_back(carriedCount()); }
+  Block::BlockArgListType arguments() const {
+    return body().getArguments().take_back(carriedCount());
+  }
+  OperandRange yields() const {
+    return body().getTerminator()->getOperands().take_back(carriedCount());
+  }
   /// The condition of an scf.while to go on; null for an scf.for.
   Value condition() const;
 

@@ -1,6 +1,7 @@
 // Proves loops independent, or makes them so.
 //
-//   for %i { store a[%i]; load b[%i] }   =>   if a[0..n) and b[0..n) are disjoint { independent loop }
+//   for %i { store a[%i]; load b[%i] }   =>   if a[0..n) and b[0..n) are disjoint { independent
+//   loop }
 //                                             else { fallback loop }
 //
 // The check is made for innermost loops only. The extent of a whole nest includes what its guards
@@ -17,7 +18,9 @@ namespace cotan {
 static constexpr size_t mostChecks = 96;
 
 static bool isInnermost(scf::ForOp loop) {
-  const auto visit = [](Operation *op) { return Loop(op) ? WalkResult::interrupt() : WalkResult::advance(); };
+  const auto visit = [](Operation *op) {
+    return Loop(op) ? WalkResult::interrupt() : WalkResult::advance();
+  };
   return !loop.getBody()->walk(visit).wasInterrupted();
 }
 
@@ -51,7 +54,8 @@ static void ascend(scf::ForOp loop, ArrayRef<Access> accesses) {
   int votes = 0;
   for (const Access &access : accesses)
     if (access.size != 0) {
-      const auto stride = Address::of(access.address).offset.coefficient(loop.getInductionVar()).asConstant();
+      const auto stride =
+          Address::of(access.address).offset.coefficient(loop.getInductionVar()).asConstant();
       votes += (stride.value_or(0) < 0) - (stride.value_or(0) > 0);
     }
   if (votes <= 0)

@@ -17,11 +17,13 @@ static void formTeam(scf::ForOp loop) {
   auto limit = loop.getUpperBound().getDefiningOp<LimitThreadsOp>();
   auto team = TeamOp::create(b, loop.getResultTypes(), tripCount(b, loop),
                              limit ? Value(limit.getThreads()) : b.integer(0));
-  for (auto [result, init, total] : llvm::zip_equal(loop.getResults(), loop.getInitArgs(), team.getResults()))
+  for (auto [result, init, total] :
+       llvm::zip_equal(loop.getResults(), loop.getInitArgs(), team.getResults()))
     result.replaceAllUsesWith(b.sum(init, total));
 
   Block &body = team.getRegion().emplaceBlock();
-  body.addArguments({b.pointerType(), b.getI64Type(), b.getI64Type()}, SmallVector(3, loop.getLoc()));
+  body.addArguments({b.pointerType(), b.getI64Type(), b.getI64Type()},
+                    SmallVector(3, loop.getLoc()));
   b.setInsertionPointToEnd(&body);
   // The runtime works out footprints from the numbers of iterations, so they must be the counter's.
   assert(constantOf(loop.getLowerBound()) == 0 && "parallel loops start at zero");

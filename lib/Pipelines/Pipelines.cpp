@@ -25,8 +25,10 @@ constexpr Step tidy{"cotan-simplify", "Fold, hoist, merge and remove dead code",
 
 constexpr Step differentiation[] = {
     tidy,
-    {"cotan-confirm-parallel", "Check the loops that the source shares among threads", confirmParallelLoops},
-    {"cotan-type-copies", "Turn copies and fills of active memory into loads and stores", typeCopies, true},
+    {"cotan-confirm-parallel", "Check the loops that the source shares among threads",
+     confirmParallelLoops},
+    {"cotan-type-copies", "Turn copies and fills of active memory into loads and stores",
+     typeCopies, true},
     tidy,
     {"cotan-check", "Report what cannot be differentiated", checkDifferentiable, true},
     {"cotan-annotate", "Record the places that each op touches", annotateMemory, true},
@@ -37,7 +39,8 @@ constexpr Step differentiation[] = {
 };
 
 constexpr Step kernel[] = {
-    {"cotan-find-independent", "Prove loops independent, with run-time checks if need be", findIndependentLoops},
+    {"cotan-find-independent", "Prove loops independent, with run-time checks if need be",
+     findIndependentLoops},
     {"cotan-reduce-accumulates", "Carry sums for accumulates to one address", reduceAccumulates},
     {"cotan-gather-accumulates", "Group the accumulates of stencils", gatherAccumulates},
     tidy,
@@ -58,7 +61,8 @@ constexpr struct {
   StringLiteral name, summary;
   ArrayRef<Step> steps;
 } stages[] = {
-    {"cotan-differentiation-stage", "From a request to its derivative, with a planned tape", differentiation},
+    {"cotan-differentiation-stage", "From a request to its derivative, with a planned tape",
+     differentiation},
     {"cotan-kernel-stage", "Choose how to accumulate, and use threads and vectors", kernel},
     {"cotan-target-stage", "Lower for CPUs", target},
 };
@@ -97,8 +101,9 @@ void addSteps(OpPassManager &passes, ArrayRef<Step> steps) {
 } // namespace
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<CotanDialect, arith::ArithDialect, cf::ControlFlowDialect, DLTIDialect, func::FuncDialect,
-                  LLVM::LLVMDialect, math::MathDialect, scf::SCFDialect, ub::UBDialect>();
+  registry.insert<CotanDialect, arith::ArithDialect, cf::ControlFlowDialect, DLTIDialect,
+                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect, scf::SCFDialect,
+                  ub::UBDialect>();
   registerRules(registry);
 }
 

@@ -10,8 +10,9 @@ static bool isThreadBound(Operation *root, SymbolTable &symbols, DenseSet<Operat
   const auto visit = [&](Operation *op) {
     auto call = dyn_cast<func::CallOp>(op);
     Operation *callee = call ? symbols.lookup(call.getCallee()) : nullptr;
-    const bool bound = libraryOf(op) == Library::ThreadBound || isa<LLVM::ThreadlocalAddressOp>(op) ||
-                       (callee && seen.insert(callee).second && isThreadBound(callee, symbols, seen));
+    const bool bound =
+        libraryOf(op) == Library::ThreadBound || isa<LLVM::ThreadlocalAddressOp>(op) ||
+        (callee && seen.insert(callee).second && isThreadBound(callee, symbols, seen));
     return bound ? WalkResult::interrupt() : WalkResult::advance();
   };
   return root->walk(visit).wasInterrupted();

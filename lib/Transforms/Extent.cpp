@@ -65,9 +65,9 @@ bool Scan::isPossible(const Access &access) const {
       return true;
     auto load = dyn_cast<LLVM::LoadOp>(op);
     return load && !load.getVolatile_() && llvm::none_of(all, [&](const Access &other) {
-      return other.kind != Access::Read && !other.op->hasAttr(attr::adjoint) &&
-             mayAlias(accessOf(op), other);
-    });
+             return other.kind != Access::Read && !other.op->hasAttr(attr::adjoint) &&
+                    mayAlias(accessOf(op), other);
+           });
   });
 }
 
@@ -88,10 +88,13 @@ SmallVector<Scan::Result> Scan::emit(Builder &b, ArrayRef<SmallVector<Access>> g
       const auto address = AffineAddress::of(access, point);
       const Extent extent = emitExtent(at, *address, access.size);
       const Value count = emitCount(at, *address);
-      const Value runs = at.less(at.integer(0), isa<scf::ForOp>(point) ? tripCount(at, cast<scf::ForOp>(point)) : count);
-      const auto update = [&](unsigned index, Value value, Value (Builder::*combine)(Value, Value)) {
+      const Value runs = at.less(
+          at.integer(0), isa<scf::ForOp>(point) ? tripCount(at, cast<scf::ForOp>(point)) : count);
+      const auto update = [&](unsigned index, Value value,
+                              Value (Builder::*combine)(Value, Value)) {
         const Value old = at.load(at.getI64Type(), cell[index], places);
-        probes.push_back(at.store(at.select(runs, (at.*combine)(old, value), old), cell[index], places));
+        probes.push_back(
+            at.store(at.select(runs, (at.*combine)(old, value), old), cell[index], places));
       };
       update(0, extent.low, &Builder::min);
       update(1, extent.high, &Builder::max);

@@ -12,7 +12,8 @@ struct Extent {
 
 /// Of `size` bytes at `address`, over all its loops but `held`, whose counter is taken as 0.
 /// Conditions are ignored, so this may be more than is touched.
-Extent emitExtent(Builder &b, const AffineAddress &address, int64_t size, Operation *held = nullptr);
+Extent emitExtent(Builder &b, const AffineAddress &address, int64_t size,
+                  Operation *held = nullptr);
 
 /// How many times `address` takes a new value over all its loops but `held`.
 Value emitCount(Builder &b, const AffineAddress &address, Operation *held = nullptr);

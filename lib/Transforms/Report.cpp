@@ -26,7 +26,8 @@ Location withCallChain(Operation *op) {
 }
 
 void report(Operation *op, const Twine &cause, const Twine &remedy, DiagnosticSeverity severity) {
-  InFlightDiagnostic diagnostic = op->getContext()->getDiagEngine().emit(withCallChain(op), severity);
+  InFlightDiagnostic diagnostic =
+      op->getContext()->getDiagEngine().emit(withCallChain(op), severity);
   diagnostic << cause;
   diagnostic.attachNote(UnknownLoc::get(op->getContext())) << remedy;
 }

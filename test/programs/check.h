@@ -55,7 +55,8 @@ double dot(const std::vector<T> &a, const std::vector<T> &b) {
 template <class T, class Reverse, class Forward>
 void compare(const char *name, int n, T (*f)(T *, int), Reverse reverse, Forward forward) {
   const bool single = sizeof(T) == sizeof(float);
-  const double step = single ? 2e-3 : 1e-6, loose = single ? 1e-2 : 2e-6, tight = single ? 1e-4 : 1e-10;
+  const double step = single ? 2e-3 : 1e-6, loose = single ? 1e-2 : 2e-6,
+               tight = single ? 1e-4 : 1e-10;
   const auto x = spread<T>(n, 0.5, 1.5, 1), weights = spread<T>(n, -0.5, 0.5, 2);
   const auto objective = [&](const std::vector<T> &direction, double distance) {
     auto moved = x;
@@ -70,7 +71,8 @@ void compare(const char *name, int n, T (*f)(T *, int), Reverse reverse, Forward
   for (const unsigned seed : {3, 4, 5}) {
     const auto direction = spread<T>(n, -1, 1, seed);
     const double slope = dot(gradient, direction);
-    expect(name, "reverse mode", slope, (objective(direction, step) - objective(direction, -step)) / (2 * step), loose);
+    expect(name, "reverse mode", slope,
+           (objective(direction, step) - objective(direction, -step)) / (2 * step), loose);
     auto tangents = direction;
     after = x;
     const auto [same, tangent] = forward(after.data(), tangents.data(), n);

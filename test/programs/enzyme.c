@@ -58,7 +58,8 @@ int main(void) {
   EXPECT(out[1], 16);
   EXPECT(din[1], 16);
   EXPECT(dout[1], 0);
-  __enzyme_fwddiff((void *)squares, enzyme_dup, in, din, enzyme_dupnoneed, out, dout, enzyme_const, 2);
+  __enzyme_fwddiff((void *)squares, enzyme_dup, in, din, enzyme_dupnoneed, out, dout, enzyme_const,
+                   2);
   EXPECT(dout[0], 36);
   return failures;
 }

@@ -19,7 +19,8 @@ double energy(const Spring &spring, const double *u, double stiffness, int power
 void arguments() {
   const Spring spring{{0, 1}, 1};
   double u[2] = {1, 5}, du[2] = {10, 0};
-  const auto [value, gradient] = cotan::reverse(energy, spring, cotan::dup(u, du), cotan::active(2.0), 2);
+  const auto [value, gradient] =
+      cotan::reverse(energy, spring, cotan::dup(u, du), cotan::active(2.0), 2);
   const auto [dk] = gradient;
   EXPECT(value, 18);
   EXPECT(dk, 9);
@@ -27,7 +28,8 @@ void arguments() {
   EXPECT(du[1], 12);
 
   const double k = 2, direction[2] = {0, 1};
-  const auto [same, tangent] = cotan::forward(&energy, spring, cotan::dup(u, direction), cotan::dup(k, 1), 2);
+  const auto [same, tangent] =
+      cotan::forward(&energy, spring, cotan::dup(u, direction), cotan::dup(k, 1), 2);
   EXPECT(same, 18);
   EXPECT(tangent, 12 + 9);
 
@@ -38,7 +40,8 @@ void arguments() {
 
 void structs() {
   const auto turn = [](Point p, float angle) { return Point{p.x - angle * p.y, p.y * p.x}; };
-  const auto [value, gradient] = cotan::reverse(turn, cotan::seed(Point{1, 10}), cotan::active(Point{2, 3}), cotan::active(0.5F));
+  const auto [value, gradient] = cotan::reverse(turn, cotan::seed(Point{1, 10}),
+                                                cotan::active(Point{2, 3}), cotan::active(0.5F));
   EXPECT(value.y, 6);
   EXPECT(std::get<0>(gradient).x, 31);
   EXPECT(std::get<0>(gradient).y, 19.5);
@@ -83,8 +86,11 @@ void callables() {
   const Model model{3};
   const double factor = 4;
   EXPECT(cotan::forward(model, cotan::dup(2.0, 1)).tangent, 12);
-  EXPECT(cotan::forward([&](double x) { return factor * model(x); }, cotan::dup(2.0, 1)).tangent, 48);
-  EXPECT(cotan::forward([](auto f, double x) { return f(f(x)); }, square, cotan::dup(2.0, 1)).tangent, 32);
+  EXPECT(cotan::forward([&](double x) { return factor * model(x); }, cotan::dup(2.0, 1)).tangent,
+         48);
+  EXPECT(
+      cotan::forward([](auto f, double x) { return f(f(x)); }, square, cotan::dup(2.0, 1)).tangent,
+      32);
   EXPECT(cotan::forward(&Model::cube, cotan::dup(model, Model{1}), 2.0).tangent, 8);
   EXPECT(slope(square, 5), 10);
   EXPECT(slope(twice, 5), 2);
@@ -111,18 +117,21 @@ void structured_shadows() {
   EXPECT(cotan::forward(weighted, cotan::dup(primal, shadow)).tangent, 8 * 8 + 20 * 20 + 36 * 36);
 
   std::vector<double> v{1, 2}, dv{0, 0};
-  cotan::reverse([](const std::vector<double> &a) { return a.at(0) * a.back(); }, cotan::dup(v, dv));
+  cotan::reverse([](const std::vector<double> &a) { return a.at(0) * a.back(); },
+                 cotan::dup(v, dv));
   EXPECT(dv[0], 2);
 }
 
 void freed_argument() {
   auto *x = new double(3);
   double dx = 0;
-  cotan::reverse([](const double *p) {
-    const double result = *p * *p;
-    delete p;
-    return result;
-  }, cotan::dup(x, &dx));
+  cotan::reverse(
+      [](const double *p) {
+        const double result = *p * *p;
+        delete p;
+        return result;
+      },
+      cotan::dup(x, &dx));
   EXPECT(dx, 6);
 }
 

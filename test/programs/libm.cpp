@@ -40,21 +40,28 @@ T term(T x, T y) {
   if constexpr (Group == 2)
     return exp(x) + exp2(y) * expm1(x) + both::exp10(-y) + log(x) * log2(y) + log10(x) + log1p(y);
   if constexpr (Group == 3)
-    return sqrt(x) * cbrt(-y) + hypot(x, y) + pow(x, y) + pow(-x, T(3)) + pow(T(2.5), y) + pow(x, h);
+    return sqrt(x) * cbrt(-y) + hypot(x, y) + pow(x, y) + pow(-x, T(3)) + pow(T(2.5), y) +
+           pow(x, h);
   if constexpr (Group == 4)
-    return erf(x) * erfc(y) + tgamma(x + 1) + lgamma(y) + h * h * lgamma(-h * h * x - h * h) + tgamma(h * h * y - 1);
+    return erf(x) * erfc(y) + tgamma(x + 1) + lgamma(y) + h * h * lgamma(-h * h * x - h * h) +
+           tgamma(h * h * y - 1);
   if constexpr (Group == 5)
-    return both::j0(x) * both::j1(y) + both::jn(2, x) + both::y0(y) * both::y1(x) + both::yn(2, y + 1);
+    return both::j0(x) * both::j1(y) + both::jn(2, x) + both::y0(y) * both::y1(x) +
+           both::yn(2, y + 1);
   if constexpr (Group == 6)
-    return fabs(-x) * copysign(y, -x) + fmin(x, y + 2) * fmax(x, y + 2) + fdim(x + 2, y) + fdim(x, y + 2) + fma(x, y, x);
+    return fabs(-x) * copysign(y, -x) + fmin(x, y + 2) * fmax(x, y + 2) + fdim(x + 2, y) +
+           fdim(x, y + 2) + fma(x, y, x);
   if constexpr (Group == 7)
-    return fmod(x + 50, y + 20) + remainder(x + 58, y + 20) + remquo(x + 58, y + 20, &whole) * T(whole);
+    return fmod(x + 50, y + 20) + remainder(x + 58, y + 20) +
+           remquo(x + 58, y + 20, &whole) * T(whole);
   if constexpr (Group == 8)
     return ldexp(x, 2) * scalbn(y, -1) + scalbln(x, 1L) + nextafter(x, y + 5) * nexttoward(y, 0.0L);
   if constexpr (Group == 9) {
     const T z = T(5.2) + x / 10;
-    return x * (floor(z) + ceil(z) + trunc(z) + round(z) + rint(z) + nearbyint(z) + both::roundeven(z) + logb(z) +
-                T(ilogb(z) + lrint(z) + llrint(z) + lround(z) + llround(z))) / 40;
+    return x *
+           (floor(z) + ceil(z) + trunc(z) + round(z) + rint(z) + nearbyint(z) + both::roundeven(z) +
+            logb(z) + T(ilogb(z) + lrint(z) + llrint(z) + lround(z) + llround(z))) /
+           40;
   }
   if constexpr (Group == 10) {
     const T fraction = frexp(x + 10, &whole), rest = modf(T(-3.5) + y / 10, &part);
@@ -62,7 +69,8 @@ T term(T x, T y) {
   }
   if constexpr (Group == 11) {
     both::sincos(x * y, &part, &other);
-    return part * other + T(__builtin_powi(x, 3 + (y > 9)) + lgamma_r(-0.25 - x / 4, &whole)) * T(whole);
+    return part * other +
+           T(__builtin_powi(x, 3 + (y > 9)) + lgamma_r(-0.25 - x / 4, &whole)) * T(whole);
   }
 }
 
@@ -88,7 +96,8 @@ void check_all(std::integer_sequence<int, Groups...>) {
 
 void special_points() {
   const auto power = [](double x, double y) { return std::pow(x, y); };
-  const auto [by_base, by_exponent] = cotan::reverse(power, cotan::active(0.0), cotan::active(2.0)).gradient;
+  const auto [by_base, by_exponent] =
+      cotan::reverse(power, cotan::active(0.0), cotan::active(2.0)).gradient;
   EXPECT(by_base, 0);
   EXPECT(by_exponent, 0);
   EXPECT(cotan::forward(power, cotan::dup(-2.0, 1), cotan::dup(2.0, 0)).tangent, -4);

@@ -109,7 +109,9 @@ double moved_and_cleared(double *x, int n) {
   return before * middle + x[0] * x[n / 2] + x[4];
 }
 
-[[gnu::noinline]] void copy_bytes(void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); }
+[[gnu::noinline]] void copy_bytes(void *to, const void *from, size_t bytes) {
+  std::memcpy(to, from, bytes);
+}
 
 struct Body {
   float mass;
@@ -143,7 +145,8 @@ double through_integers(double *x, int n) {
     double value = 0;
     std::memcpy(&value, &copies[i], sizeof value);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    sum += value * *reinterpret_cast<double *>(reinterpret_cast<uintptr_t>(x) + sizeof(double) * (i / 2));
+    sum += value *
+           *reinterpret_cast<double *>(reinterpret_cast<uintptr_t>(x) + sizeof(double) * (i / 2));
   }
   return sum;
 }
@@ -170,7 +173,9 @@ double unions(double *x, int n) {
     else
       slot.pointer = x + i;
     const Variant &same = slots[(i / 4 + 3 * n) % 3];
-    sum += x[0] * (same.kind == 0 ? same.real : same.kind == 1 ? static_cast<double>(same.whole) : *same.pointer);
+    sum += x[0] * (same.kind == 0   ? same.real
+                   : same.kind == 1 ? static_cast<double>(same.whole)
+                                    : *same.pointer);
   }
   return sum;
 }

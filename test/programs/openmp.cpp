@@ -48,7 +48,8 @@ double stencil_steps(double *x, int n) {
     for (int j = 1; j < side - 1; ++j)
       for (int i = 2; i < side - 1; ++i) {
         const int at = j * side + i;
-        next[at] = u[at] + 0.1 * u[at] * (u[at - 2] + u[at + 1] + u[at - side] + u[at + side] - 4 * u[at]);
+        next[at] =
+            u[at] + 0.1 * u[at] * (u[at - 2] + u[at + 1] + u[at - side] + u[at + side] - 4 * u[at]);
       }
     std::swap(u, next);
   }
@@ -129,7 +130,9 @@ double forces(double *x, int n) {
   return x[0];
 }
 
-double descend(const double *x, int at) { return at == 0 ? x[0] : std::sin(x[at] * descend(x, at / 2)); }
+double descend(const double *x, int at) {
+  return at == 0 ? x[0] : std::sin(x[at] * descend(x, at / 2));
+}
 
 double calls_and_allocations(double *x, int n) {
   double sum = 0;

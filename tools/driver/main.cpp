@@ -1,4 +1,5 @@
-// cotan-c++ and cotan-cc: Clang, with the configuration that loads the plugin and links the runtime.
+// cotan-c++ and cotan-cc: Clang, with the configuration that loads the plugin and links the
+// runtime.
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,9 +12,12 @@
 int main(int argc, char **argv) {
   std::error_code error;
   const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe", error);
-  const std::filesystem::path configuration = self.parent_path().parent_path() / "lib/cotan/cotan.cfg";
+  const std::filesystem::path configuration =
+      self.parent_path().parent_path() / "lib/cotan/cotan.cfg";
   if (error || !std::filesystem::exists(configuration, error)) {
-    std::fprintf(stderr, "%s: error: cannot find %s. Keep bin/ and lib/ together, or link to this program instead of copying it.\n",
+    std::fprintf(stderr,
+                 "%s: error: cannot find %s. Keep bin/ and lib/ together, or link to this program "
+                 "instead of copying it.\n",
                  argv[0], configuration.c_str());
     return 1;
   }
@@ -21,6 +25,7 @@ int main(int argc, char **argv) {
   std::vector<char *> arguments{clang.data(), option.data()};
   arguments.insert(arguments.end(), argv + 1, argv + argc + 1);
   execv(clang.c_str(), arguments.data());
-  std::fprintf(stderr, "%s: error: cannot run %s: %s. Install Clang 22.\n", argv[0], clang.c_str(), std::strerror(errno));
+  std::fprintf(stderr, "%s: error: cannot run %s: %s. Install Clang 22.\n", argv[0], clang.c_str(),
+               std::strerror(errno));
   return 1;
 }

@@ -50,21 +50,27 @@ using kept = std::conditional_t<std::is_pointer_v<bare<T>>, bare<T>, T>;
 
 /// A literal tangent takes the type of its number, and an array stands for a pointer.
 template <class Primal, class Shadow>
-using kept_shadow = std::conditional_t<
-    std::is_floating_point_v<bare<Primal>> && std::is_arithmetic_v<Shadow>, bare<Primal>,
-    std::conditional_t<std::is_pointer_v<std::decay_t<Primal>>, std::decay_t<Shadow>, kept<Shadow>>>;
+using kept_shadow =
+    std::conditional_t<std::is_floating_point_v<bare<Primal>> && std::is_arithmetic_v<Shadow>,
+                       bare<Primal>,
+                       std::conditional_t<std::is_pointer_v<std::decay_t<Primal>>,
+                                          std::decay_t<Shadow>, kept<Shadow>>>;
 
 /// What a pointer or array points to, or else T itself, without its reference.
 template <class T>
-using pointee = std::remove_pointer_t<std::conditional_t<std::is_array_v<bare<T>>, std::decay_t<T>, std::remove_reference_t<T>>>;
+using pointee = std::remove_pointer_t<
+    std::conditional_t<std::is_array_v<bare<T>>, std::decay_t<T>, std::remove_reference_t<T>>>;
 
 template <class Primal, class... Shadows>
 struct dup_argument {
   static_assert(sizeof...(Shadows) > 0, "cotan: dup needs a shadow: dup(argument, shadow).");
-  static_assert((... && (std::is_same_v<std::remove_cv_t<pointee<Primal>>, std::remove_cv_t<pointee<Shadows>>> &&
-                         std::is_pointer_v<std::decay_t<Primal>> == std::is_pointer_v<std::decay_t<Shadows>>)),
-                "cotan: a shadow must have the type of its argument.");
-  static_assert(!std::is_integral_v<bare<Primal>>, "cotan: an integer has no derivative. Pass it without dup.");
+  static_assert(
+      (... &&
+       (std::is_same_v<std::remove_cv_t<pointee<Primal>>, std::remove_cv_t<pointee<Shadows>>> &&
+        std::is_pointer_v<std::decay_t<Primal>> == std::is_pointer_v<std::decay_t<Shadows>>)),
+      "cotan: a shadow must have the type of its argument.");
+  static_assert(!std::is_integral_v<bare<Primal>>,
+                "cotan: an integer has no derivative. Pass it without dup.");
 
   Primal primal;
   std::tuple<Shadows...> shadows;
@@ -72,8 +78,10 @@ struct dup_argument {
 
 template <class T>
 struct active_argument {
-  static_assert(std::is_floating_point_v<T> || (std::is_class_v<T> && std::is_trivially_copyable_v<T>),
-                "cotan: active takes a floating-point number or a plain struct. For a pointer or a container, use "
+  static_assert(std::is_floating_point_v<T> ||
+                    (std::is_class_v<T> && std::is_trivially_copyable_v<T>),
+                "cotan: active takes a floating-point number or a plain struct. For a pointer or a "
+                "container, use "
                 "dup(argument, shadow); write a whole number as 2.0.");
 
   explicit active_argument(T value) : value(value) {}
@@ -103,7 +111,8 @@ template <class Arg>
 using held = std::conditional_t<
     is_active<Arg> || std::is_pointer_v<bare<Arg>>, bare<Arg>,
     std::conditional_t<std::is_function_v<bare<Arg>>, std::decay_t<Arg>,
-                       std::conditional_t<is_instance<bare<Arg>, dup_argument>, std::remove_reference_t<Arg> &, Arg &&>>>;
+                       std::conditional_t<is_instance<bare<Arg>, dup_argument>,
+                                          std::remove_reference_t<Arg> &, Arg &&>>>;
 
 /// What a request needs to know of a held argument. This is the case of a constant.
 template <class Held, class = bare<Held>>
@@ -128,14 +137,17 @@ struct argument<Held, active_argument<T>> {
 
 template <class Held, class Primal, class... Shadows>
 struct argument<Held, dup_argument<Primal, Shadows...>> {
-  using type = std::conditional_t<std::is_pointer_v<Primal>, Primal, decltype((std::declval<Held>().primal))>;
+  using type = std::conditional_t<std::is_pointer_v<Primal>, Primal,
+                                  decltype((std::declval<Held>().primal))>;
   static constexpr char kind = 'd';
   static constexpr std::size_t width = sizeof...(Shadows);
   static constexpr bool returns_gradient =
-      (... && (!std::is_const_v<pointee<Shadows>> && (std::is_pointer_v<Shadows> || std::is_reference_v<Shadows>)));
+      (... && (!std::is_const_v<pointee<Shadows>> &&
+               (std::is_pointer_v<Shadows> || std::is_reference_v<Shadows>)));
 
   static void *to(Held held) {
-    std::remove_reference_t<type> &primal = const_cast<std::remove_reference_t<type> &>(held.primal);
+    std::remove_reference_t<type> &primal =
+        const_cast<std::remove_reference_t<type> &>(held.primal);
     return passing<type>::to(primal);
   }
   static void *shadow(Held held, std::size_t lane) {
@@ -165,7 +177,8 @@ auto gradient_entry([[maybe_unused]] Held &held) {
 
 template <class... Held>
 auto gradient_of(std::tuple<Held...> &arguments) {
-  return std::apply([](auto &...held) { return std::tuple_cat(gradient_entry(held)...); }, arguments);
+  return std::apply([](auto &...held) { return std::tuple_cat(gradient_entry(held)...); },
+                    arguments);
 }
 
 } // namespace cotan::detail

@@ -8,8 +8,10 @@
 
 // The plugin replaces calls to these. lib/Frontend/LLVM/HeaderRequest.cpp describes the arguments.
 // NOLINTBEGIN(bugprone-reserved-identifier)
-extern "C" void __cotan_reverse(void *invoke, const char *kinds, long width, void *const *shadows, ...);
-extern "C" void __cotan_forward(void *invoke, const char *kinds, long width, void *const *shadows, ...);
+extern "C" void __cotan_reverse(void *invoke, const char *kinds, long width, void *const *shadows,
+                                ...);
+extern "C" void __cotan_forward(void *invoke, const char *kinds, long width, void *const *shadows,
+                                ...);
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace cotan::detail {
@@ -115,7 +117,8 @@ struct call {
   template <std::size_t... Positions>
   static auto result_of(std::index_sequence<Positions...>) {
     if constexpr (std::is_invocable_v<callable, typename argument<nth<Positions>>::type...>)
-      return identity<std::decay_t<std::invoke_result_t<callable, typename argument<nth<Positions>>::type...>>>();
+      return identity<std::decay_t<
+          std::invoke_result_t<callable, typename argument<nth<Positions>>::type...>>>();
     else
       return identity<identity<void>>();
   }
@@ -124,37 +127,50 @@ struct call {
   static constexpr std::size_t seeds = positions_of<Args...>::seeds;
   static constexpr std::size_t width = std::max({std::size_t{1}, argument<held<Args>>::width...});
   static constexpr bool is_callable = !std::is_same_v<value, identity<void>>;
-  static constexpr bool is_plain = std::is_void_v<value> || (std::is_trivially_copyable_v<value> && !std::is_pointer_v<value>);
+  static constexpr bool is_plain =
+      std::is_void_v<value> || (std::is_trivially_copyable_v<value> && !std::is_pointer_v<value>);
   static constexpr bool is_valid = is_callable && is_plain;
 
-  static_assert(has_plugin<F>, "cotan: derivatives need Cotan's compiler plugin. Compile this file with cotan-c++, "
-                               "for example by `make CXX=cotan-c++` or `cmake -DCMAKE_CXX_COMPILER=cotan-c++`.");
-  static_assert(is_callable, "cotan: the function cannot be called with these arguments. Pass what it takes, in order, "
-                             "with dup(argument, shadow) or active(argument) in place of those to differentiate by.");
+  static_assert(
+      has_plugin<F>,
+      "cotan: derivatives need Cotan's compiler plugin. Compile this file with cotan-c++, "
+      "for example by `make CXX=cotan-c++` or `cmake -DCMAKE_CXX_COMPILER=cotan-c++`.");
+  static_assert(
+      is_callable,
+      "cotan: the function cannot be called with these arguments. Pass what it takes, in order, "
+      "with dup(argument, shadow) or active(argument) in place of those to differentiate by.");
   static_assert(is_plain, "cotan: the function must return nothing, a number or a plain struct. "
                           "Return anything else through a dup argument.");
   static_assert((... || (argument<held<Args>>::kind != 'c')),
-                "cotan: every argument is a constant, so there is nothing to differentiate by. Mark one with dup or active.");
+                "cotan: every argument is a constant, so there is nothing to differentiate by. "
+                "Mark one with dup or active.");
   static_assert((... && (argument<held<Args>>::width == 0 || argument<held<Args>>::width == width)),
                 "cotan: every dup must have the same number of shadows.");
   static_assert(!Reverse || width == 1, "cotan: reverse takes one shadow for each dup.");
   static_assert(!Reverse || (... && argument<held<Args>>::returns_gradient),
-                "cotan: in reverse mode a shadow receives a gradient, so it must be neither const nor a temporary. "
+                "cotan: in reverse mode a shadow receives a gradient, so it must be neither const "
+                "nor a temporary. "
                 "For a number, use active(x).");
-  static_assert(Reverse || !(... || is_active<Args>), "cotan: active is for reverse mode. In forward mode, use dup(x, tangent).");
+  static_assert(Reverse || !(... || is_active<Args>),
+                "cotan: active is for reverse mode. In forward mode, use dup(x, tangent).");
   static_assert(seeds <= (Reverse && !std::is_void_v<value> ? 1 : 0),
-                "cotan: a seed is the adjoint of the result, so reverse takes at most one, for a function that returns something.");
+                "cotan: a seed is the adjoint of the result, so reverse takes at most one, for a "
+                "function that returns something.");
   static_assert(!Reverse || !is_valid || !std::is_class_v<value> || seeds == 1,
-                "cotan: a function that returns a struct needs seed(s), with the adjoint of each member in s.");
+                "cotan: a function that returns a struct needs seed(s), with the adjoint of each "
+                "member in s.");
 
   template <class Result, class Tuple, std::size_t... Positions>
-  [[gnu::always_inline]] static void request(Result &result, std::remove_reference_t<F> &f, Tuple &arguments, std::index_sequence<Positions...>) {
+  [[gnu::always_inline]] static void request(Result &result, std::remove_reference_t<F> &f,
+                                             Tuple &arguments, std::index_sequence<Positions...>) {
     static constexpr char kinds[] = {Result::kind, 'c', argument<nth<Positions>>::kind..., '\0'};
     void *shadows[2 + sizeof...(Positions)][width] = {};
     for (std::size_t lane = 0; lane < width; ++lane) {
       std::size_t row = 1;
       shadows[0][lane] = result.shadow(lane);
-      ((shadows[++row][lane] = argument<nth<Positions>>::shadow(std::get<Positions>(arguments), lane)), ...);
+      ((shadows[++row][lane] =
+            argument<nth<Positions>>::shadow(std::get<Positions>(arguments), lane)),
+       ...);
     }
     void *const run = reinterpret_cast<void *>(&invoke<value, callable, nth<Positions>...>);
     void *target = nullptr;
@@ -163,9 +179,11 @@ struct call {
     else
       target = passing<callable>::to(f);
     if constexpr (Reverse)
-      __cotan_reverse(run, kinds, width, shadows[0], result.address(), target, argument<nth<Positions>>::to(std::get<Positions>(arguments))...);
+      __cotan_reverse(run, kinds, width, shadows[0], result.address(), target,
+                      argument<nth<Positions>>::to(std::get<Positions>(arguments))...);
     else
-      __cotan_forward(run, kinds, width, shadows[0], result.address(), target, argument<nth<Positions>>::to(std::get<Positions>(arguments))...);
+      __cotan_forward(run, kinds, width, shadows[0], result.address(), target,
+                      argument<nth<Positions>>::to(std::get<Positions>(arguments))...);
   }
 };
 

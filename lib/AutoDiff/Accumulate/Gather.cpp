@@ -50,9 +50,8 @@ void gather(scf::ForOp loop, int64_t &nextKey) {
     if (!isStencil && window.members.begin()->second.size() == 1)
       continue;
     for (const auto &[offset, members] : window.members) {
-      const bool alwaysRuns = llvm::any_of(members, [&](AccumulateOp op) {
-        return op->getParentOp() == loop && !op.getSparse();
-      });
+      const bool alwaysRuns = llvm::any_of(
+          members, [&](AccumulateOp op) { return op->getParentOp() == loop && !op.getSparse(); });
       const MergedAccumulate merged(members);
       const Value value = liftToEnd(members, Loop(loop));
       Builder b(loop.getBody()->getTerminator());

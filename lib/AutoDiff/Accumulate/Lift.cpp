@@ -44,8 +44,10 @@ MergedAccumulate::MergedAccumulate(ArrayRef<AccumulateOp> accumulates) {
   places = unionOfPlaces(accumulates.front()->getContext(), arrays);
 }
 
-AccumulateOp MergedAccumulate::emit(Builder &b, Value value, const Address &address, bool sparse) const {
-  auto op = AccumulateOp::create(b, value, b.offset(address.base, address.offset.emit(b)), alignment, sparse, atomic);
+AccumulateOp MergedAccumulate::emit(Builder &b, Value value, const Address &address,
+                                    bool sparse) const {
+  auto op = AccumulateOp::create(b, value, b.offset(address.base, address.offset.emit(b)),
+                                 alignment, sparse, atomic);
   op->setAttr(attr::adjoint, b.getUnitAttr());
   if (places)
     op->setAttr(attr::writes, places);

@@ -20,13 +20,15 @@ static void reduce(Loop loop) {
   SmallVector<Group, 2> groups;
   for (AccumulateOp op : delayableAccumulates(loop)) {
     const Address address = Address::of(op.getAddress());
-    if (isDefinedIn(address.base, loop.operation()) || !address.offset.isInvariantIn(loop.operation()))
+    if (isDefinedIn(address.base, loop.operation()) ||
+        !address.offset.isInvariantIn(loop.operation()))
       continue;
     auto *group = llvm::find_if(groups, [&](Group &other) {
       return other.address.distanceTo(address) == 0 &&
              other.members.front().getValue().getType() == op.getValue().getType();
     });
-    (group == groups.end() ? groups.emplace_back(Group{address, {}}) : *group).members.push_back(op);
+    (group == groups.end() ? groups.emplace_back(Group{address, {}}) : *group)
+        .members.push_back(op);
   }
   for (const auto &[address, members] : groups) {
     const MergedAccumulate merged(members);

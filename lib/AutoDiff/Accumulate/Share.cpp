@@ -83,24 +83,29 @@ class FootprintTable {
 public:
   FootprintTable(Builder &b, TeamOp team, scf::ForOp loop, ArrayRef<Footprint> footprints)
       : b(b), places(wholeObject(b.getContext(), RuntimeObject)),
-        table(b.allocate(b.integer(static_cast<int64_t>(footprints.size() * sizeof(cotan_footprint))))) {
+        table(b.allocate(
+            b.integer(static_cast<int64_t>(footprints.size() * sizeof(cotan_footprint))))) {
     const Value threads = callRuntime(b, "cotan_team_threads", b.getI64Type(), team.getMember());
-    auto several = b.branch(b.less(b.integer(1), threads), {}, [] { return Values(); }, [] { return Values(); });
+    auto several = b.branch(
+        b.less(b.integer(1), threads), {}, [] { return Values(); }, [] { return Values(); });
     // The scan is a slice of the loop, and so is emitted beside it and then moved.
     SmallVector<SmallVector<Access>> scanned;
     for (const Footprint &footprint : footprints)
       if (!footprint.address)
         scanned.push_back(footprint.members);
-    auto found = scanned.empty() ? SmallVector<Scan::Result>() : Scan(loop, Scan::Bound).emit(b, scanned);
+    auto found =
+        scanned.empty() ? SmallVector<Scan::Result>() : Scan(loop, Scan::Bound).emit(b, scanned);
     auto *next = found.begin();
     for (const auto [index, footprint] : llvm::enumerate(footprints)) {
       const auto &address = footprint.address;
-      const Scan::Result range = address ? Scan::Result{emitExtent(b, *address, footprint.bytes, loop),
-                                                        emitCount(b, *address, loop)}
-                                         : *next++;
+      const Scan::Result range = address
+                                     ? Scan::Result{emitExtent(b, *address, footprint.bytes, loop),
+                                                    emitCount(b, *address, loop)}
+                                     : *next++;
       set(index, offsetof(cotan_footprint, low), range.extent.low);
       set(index, offsetof(cotan_footprint, high), range.extent.high);
-      set(index, offsetof(cotan_footprint, stride), address ? address->strideIn(loop).emit(b) : b.integer(0));
+      set(index, offsetof(cotan_footprint, stride),
+          address ? address->strideIn(loop).emit(b) : b.integer(0));
       set(index, offsetof(cotan_footprint, element), b.integer(footprint.members.front().size));
       set(index, offsetof(cotan_footprint, additions), range.count);
       set(index, offsetof(cotan_footprint, pinned), b.integer(footprint.pinned));
@@ -118,7 +123,9 @@ private:
   Value field(size_t index, size_t offset) const {
     return b.offset(table, static_cast<int64_t>(index * sizeof(cotan_footprint) + offset));
   }
-  void set(size_t index, size_t offset, Value value) const { b.store(value, field(index, offset), places); }
+  void set(size_t index, size_t offset, Value value) const {
+    b.store(value, field(index, offset), places);
+  }
 
   Builder &b;
   ArrayAttr places;
@@ -127,24 +134,29 @@ private:
 
 Values runInTurns(Builder &b, TeamOp team, scf::ForOp loop, Value reach) {
   const Value begin = loop.getLowerBound(), end = loop.getUpperBound(), turn = b.sub(end, reach);
-  const Value zero = b.integer(0), phases = b.select(b.less(zero, reach), b.integer(2), b.integer(1));
-  return b.loop(zero, phases, loop.getInitArgs(), [&](Value phase, ValueRange sums) {
-            const Value isSecond = b.less(zero, phase);
-            b.when(isSecond, [&] { b.call("cotan_team_barrier", {}, team.getMember()); });
-            loop.setLowerBound(b.select(isSecond, turn, begin));
-            loop.setUpperBound(b.select(isSecond, end, turn));
-            loop.getInitArgsMutable().assign(sums);
-            loop->moveBefore(b.getBlock(), b.getInsertionPoint());
-            return Values(loop.getResults());
-          }).getResults();
+  const Value zero = b.integer(0),
+              phases = b.select(b.less(zero, reach), b.integer(2), b.integer(1));
+  return b
+      .loop(zero, phases, loop.getInitArgs(),
+            [&](Value phase, ValueRange sums) {
+              const Value isSecond = b.less(zero, phase);
+              b.when(isSecond, [&] { b.call("cotan_team_barrier", {}, team.getMember()); });
+              loop.setLowerBound(b.select(isSecond, turn, begin));
+              loop.setUpperBound(b.select(isSecond, end, turn));
+              loop.getInitArgsMutable().assign(sums);
+              loop->moveBefore(b.getBlock(), b.getInsertionPoint());
+              return Values(loop.getResults());
+            })
+      .getResults();
 }
 
 void shareByFootprints(TeamOp team, scf::ForOp loop, ArrayRef<Footprint> footprints,
                        ConcurrentFunctions &functions) {
   Builder b(loop);
   const FootprintTable table(b, team, loop, footprints);
-  const Value reach = callRuntime(b, "cotan_share_begin", b.getI64Type(),
-                                  {team.getMember(), table.address(), b.integer(static_cast<int64_t>(footprints.size()))});
+  const Value reach = callRuntime(
+      b, "cotan_share_begin", b.getI64Type(),
+      {team.getMember(), table.address(), b.integer(static_cast<int64_t>(footprints.size()))});
   const auto safe = [&] {
     IRMapping mapping;
     Operation *copy = b.clone(*loop, mapping);
@@ -162,8 +174,9 @@ void shareByFootprints(TeamOp team, scf::ForOp loop, ArrayRef<Footprint> footpri
     }
     return runInTurns(b, team, loop, reach);
   };
-  auto choice = b.branch(b.differ(reach, b.integer(cotan_use_atomics)), loop.getResultTypes(),
-                         [] { return Values(); }, safe);
+  auto choice = b.branch(
+      b.differ(reach, b.integer(cotan_use_atomics)), loop.getResultTypes(), [] { return Values(); },
+      safe);
   choice.thenYield().erase();
   b.setInsertionPointToEnd(choice.thenBlock());
   scf::YieldOp::create(b, fast());

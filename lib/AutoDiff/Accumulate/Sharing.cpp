@@ -59,7 +59,8 @@ static bool isDisjoint(const Footprint &footprint, ArrayRef<Footprint> all, scf:
   SmallVector<Access> writes;
   for (const Footprint &other : all)
     if (&other == &footprint || llvm::any_of(other.members, [&](const Access &theirs) {
-          return llvm::any_of(footprint.members, [&](const Access &own) { return mayAlias(own, theirs); });
+          return llvm::any_of(footprint.members,
+                              [&](const Access &own) { return mayAlias(own, theirs); });
         }))
       llvm::append_range(writes, other.members);
   for (Access &access : writes)
@@ -80,7 +81,8 @@ Sharing planSharing(scf::ForOp loop, ArrayRef<Operation *> calls) {
     } else if (isExclusive(access, all, loop)) {
       ++sharing.plain;
     } else {
-      const bool isKnown = canCopy(op) && (AffineAddress::of(access, loop) || scan.isPossible(access));
+      const bool isKnown =
+          canCopy(op) && (AffineAddress::of(access, loop) || scan.isPossible(access));
       (isKnown ? known : atomic).push_back(access);
     }
   }

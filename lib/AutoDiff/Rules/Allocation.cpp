@@ -8,7 +8,8 @@ namespace cotan {
 namespace {
 
 void fillWithZero(Builder &b, Value address, Value bytes, Attribute places) {
-  auto fill = FillOp::create(b, address, b.integer(0, b.getI8Type()), bytes, /*inert=*/true, nullptr);
+  auto fill =
+      FillOp::create(b, address, b.integer(0, b.getI8Type()), bytes, /*inert=*/true, nullptr);
   if (places)
     fill->setAttr(attr::writes, places);
 }
@@ -43,12 +44,14 @@ struct HeapRule : ForwardOnly {
       bytes = b.mul(primal.getOperand(index), bytes);
     const Value succeeded = b.differ(primal.getResult(), b.zero(b.pointerType()));
     for (const unsigned lane : sweep.request.lanes())
-      sweep.setShadow(op.getResult(), lane, b.when(succeeded, b.pointerType(), [&] {
-        const Value block = b.clone(*primal)->getResult(0);
-        const Value shadow = callRuntime(b, "cotan_check_shadow", {block, bytes});
-        fillWithZero(b, shadow, bytes, shadowPlaces(op->getAttr(attr::object), lane));
-        return Values{shadow};
-      }).front());
+      sweep.setShadow(op.getResult(), lane,
+                      b.when(succeeded, b.pointerType(), [&] {
+                         const Value block = b.clone(*primal)->getResult(0);
+                         const Value shadow = callRuntime(b, "cotan_check_shadow", {block, bytes});
+                         fillWithZero(b, shadow, bytes,
+                                      shadowPlaces(op->getAttr(attr::object), lane));
+                         return Values{shadow};
+                       }).front());
   }
 };
 
@@ -89,19 +92,24 @@ struct GlobalRule : ForwardOnly {
   static void forward(LLVM::AddressOfOp op, ForwardSweep &sweep) {
     sweep.clone(op);
     for (const unsigned lane : sweep.request.lanes())
-      sweep.setShadow(op, lane, LLVM::AddressOfOp::create(sweep.b, op.getType(), shadowName(op.getGlobalName(), lane)));
+      sweep.setShadow(
+          op, lane,
+          LLVM::AddressOfOp::create(sweep.b, op.getType(), shadowName(op.getGlobalName(), lane)));
   }
 };
 
 Value addressOf(Builder &b, LLVM::GlobalOp global) {
   const Value address = LLVM::AddressOfOp::create(b, global);
-  return global.getThreadLocal_() ? LLVM::ThreadlocalAddressOp::create(b, address.getType(), address) : address;
+  return global.getThreadLocal_()
+             ? LLVM::ThreadlocalAddressOp::create(b, address.getType(), address)
+             : address;
 }
 
 LLVM::GlobalOp defineShadow(LLVM::GlobalOp global, unsigned lane) {
   Builder b(global);
-  auto shadow = LLVM::GlobalOp::create(b, global.getType(), /*isConstant=*/false, LLVM::Linkage::Internal,
-                                       shadowName(global.getName(), lane), Attribute(), /*alignment=*/64);
+  auto shadow =
+      LLVM::GlobalOp::create(b, global.getType(), /*isConstant=*/false, LLVM::Linkage::Internal,
+                             shadowName(global.getName(), lane), Attribute(), /*alignment=*/64);
   shadow.setThreadLocal_(global.getThreadLocal_());
   b.createBlock(&shadow.getInitializerRegion());
   LLVM::ReturnOp::create(b, b.zero(global.getType()));

@@ -8,8 +8,9 @@ namespace {
 
 /// Calls `visit` for each lane of each active operand of `op` whose partial is not zero.
 template <class Sweep>
-void forEachPartial(Operation *op, Sweep &sweep,
-                    function_ref<void(Component operand, Component result, const Partial &)> visit) {
+void forEachPartial(
+    Operation *op, Sweep &sweep,
+    function_ref<void(Component operand, Component result, const Partial &)> visit) {
   const Value result = op->getResult(0);
   for (OpOperand &use : op->getOpOperands()) {
     if (!isa<FloatType>(use.get().getType()) || !sweep.activity.isActive(use.get()))
@@ -55,7 +56,8 @@ struct ScalarRule {
 struct SelectRule {
   static void forward(arith::SelectOp op, ForwardSweep &sweep) {
     const Value result = op.getResult(), condition = sweep.primal(op.getCondition());
-    const Values left = sweep.pack(op.getTrueValue(), result), right = sweep.pack(op.getFalseValue(), result);
+    const Values left = sweep.pack(op.getTrueValue(), result),
+                 right = sweep.pack(op.getFalseValue(), result);
     Values chosen;
     for (const auto [ifTrue, ifFalse] : llvm::zip_equal(left, right))
       chosen.push_back(sweep.b.select(condition, ifTrue, ifFalse));
@@ -79,10 +81,11 @@ void attachArithmeticRules(MLIRContext &context) {
   using namespace arith;
   using namespace math;
   Attach<ScalarRule, AddFOp, SubFOp, MulFOp, DivFOp, RemFOp, NegFOp, ExtFOp, TruncFOp, MinNumFOp,
-         MaxNumFOp, MinimumFOp, MaximumFOp, LLVM::FMulAddOp, LibmOp, AbsFOp, AcosOp, AcoshOp, AsinOp,
-         AsinhOp, Atan2Op, AtanOp, AtanhOp, CbrtOp, CeilOp, CopySignOp, CosOp, CoshOp, ErfOp, ErfcOp,
-         Exp2Op, ExpM1Op, ExpOp, FPowIOp, FloorOp, FmaOp, Log10Op, Log1pOp, Log2Op, LogOp, PowFOp,
-         RoundEvenOp, RoundOp, SinOp, SinhOp, SqrtOp, TanOp, TanhOp, TruncOp>::to(context);
+         MaxNumFOp, MinimumFOp, MaximumFOp, LLVM::FMulAddOp, LibmOp, AbsFOp, AcosOp, AcoshOp,
+         AsinOp, AsinhOp, Atan2Op, AtanOp, AtanhOp, CbrtOp, CeilOp, CopySignOp, CosOp, CoshOp,
+         ErfOp, ErfcOp, Exp2Op, ExpM1Op, ExpOp, FPowIOp, FloorOp, FmaOp, Log10Op, Log1pOp, Log2Op,
+         LogOp, PowFOp, RoundEvenOp, RoundOp, SinOp, SinhOp, SqrtOp, TanOp, TanhOp,
+         TruncOp>::to(context);
   Attach<SelectRule, SelectOp>::to(context);
 }
 

@@ -24,7 +24,8 @@ struct CallRule {
     auto call = func::CallOp::create(sweep.b, forwardName(op.getCallee()), results,
                                      sweep.pack(op.getOperands(), callee.getArguments()));
     for (const StringRef name : {attr::reads, attr::writes})
-      if (const ArrayAttr places = unionOfPlaces(op.getContext(), {op->getAttr(name), shadowsOf(op, name, sweep.request)}))
+      if (const ArrayAttr places = unionOfPlaces(
+              op.getContext(), {op->getAttr(name), shadowsOf(op, name, sweep.request)}))
         call->setAttr(name, places);
     sweep.unpack(op.getResults(), returnedBy(callee), call.getResults());
     if (sweep.request.isReverse)
@@ -41,7 +42,8 @@ struct CallRule {
     for (const auto [parameter, operand] : llvm::zip_equal(callee.getArguments(), op.getOperands()))
       for (const Component &component : sweep.request.componentsOf(parameter))
         operands.push_back(component.of(operand));
-    auto call = func::CallOp::create(sweep.b, reverseName(op.getCallee()), typesOf(operands), arguments);
+    auto call =
+        func::CallOp::create(sweep.b, reverseName(op.getCallee()), typesOf(operands), arguments);
     call->setAttr(attr::adjoint, sweep.b.getUnitAttr());
     if (const ArrayAttr places = shadowsOf(op, {attr::reads, attr::writes}, sweep.request))
       for (const StringRef name : {attr::reads, attr::writes})

@@ -42,7 +42,8 @@ struct BranchRule {
       return sweep.inScope([&] {
         if (block) {
           for (const auto [result, seed] : llvm::zip_equal(results, seeds))
-            sweep.add(result.of(yieldsOf(*block)[cast<OpResult>(result.value).getResultNumber()]), seed);
+            sweep.add(result.of(yieldsOf(*block)[cast<OpResult>(result.value).getResultNumber()]),
+                      seed);
           sweep.emit(*block);
         }
         return sweep.settle(captured);
@@ -69,11 +70,12 @@ struct LoopRule {
     Values inits = sweep.pack(loop.inits(), op->getResults());
     ForwardSweep::Record record;
     if (auto counted = dyn_cast<scf::ForOp>(op)) {
-      record.op = b.loop(sweep.primal(counted.getLowerBound()), sweep.primal(counted.getUpperBound()), inits,
-                         [&](Value counter, ValueRange carried) {
-                           sweep.setPrimal(counted.getInductionVar(), counter);
-                           return forwardBody(loop, sweep, carried);
-                         });
+      record.op =
+          b.loop(sweep.primal(counted.getLowerBound()), sweep.primal(counted.getUpperBound()),
+                 inits, [&](Value counter, ValueRange carried) {
+                   sweep.setPrimal(counted.getInductionVar(), counter);
+                   return forwardBody(loop, sweep, carried);
+                 });
     } else {
       inits.push_back(b.integer(0));
       record.op = b.repeat(inits, [&](ValueRange carried) {
@@ -86,7 +88,8 @@ struct LoopRule {
     }
     record.op->setDiscardableAttrs(op->getDiscardableAttrDictionary());
     if (!op->hasAttr(attr::role))
-      record.op->setAttr(attr::role, b.getStringAttr(sweep.request.isReverse ? "forward" : "tangent"));
+      record.op->setAttr(attr::role,
+                         b.getStringAttr(sweep.request.isReverse ? "forward" : "tangent"));
     sweep.unpack(op->getResults(), op->getResults(), record.op->getResults());
     sweep.records[op] = record;
   }
@@ -116,7 +119,8 @@ struct LoopRule {
 
     auto counted = dyn_cast<scf::ForOp>(op);
     const Value begin = counted ? sweep.primal(counted.getLowerBound()) : b.integer(0);
-    const Value end = counted ? sweep.primal(counted.getUpperBound()) : sweep.restore(sweep.recordOf(op).extra);
+    const Value end =
+        counted ? sweep.primal(counted.getUpperBound()) : sweep.restore(sweep.recordOf(op).extra);
     auto reversed = b.loop(begin, end, starts, [&](Value, ValueRange carried) {
       return sweep.inScope([&] {
         sweep.add(yields, carried.take_front(yields.size()));
@@ -124,7 +128,8 @@ struct LoopRule {
           sweep.add(yield, seed);
         sweep.emit(loop.body());
         Values next = sweep.settle(arguments);
-        for (const auto [component, total] : llvm::zip_equal(captured, carried.drop_front(yields.size())))
+        for (const auto [component, total] :
+             llvm::zip_equal(captured, carried.drop_front(yields.size())))
           next.push_back(b.sum(total, sweep.settle(component)));
         return next;
       });

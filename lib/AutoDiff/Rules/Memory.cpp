@@ -19,10 +19,13 @@ public:
     alignment = attribute ? attribute.getInt() : 16;
   }
 
-  Value load(Slot slot) { return tag(b.load(slot.type, at(slot), places, aligned(slot)).getDefiningOp())->getResult(0); }
+  Value load(Slot slot) {
+    return tag(b.load(slot.type, at(slot), places, aligned(slot)).getDefiningOp())->getResult(0);
+  }
   void store(Slot slot, Value value) { tag(b.store(value, at(slot), places, aligned(slot))); }
   void accumulate(Slot slot, Value value, bool atomic = false) {
-    Operation *op = tag(AccumulateOp::create(b, value, at(slot), aligned(slot), /*sparse=*/false, atomic));
+    Operation *op =
+        tag(AccumulateOp::create(b, value, at(slot), aligned(slot), /*sparse=*/false, atomic));
     if (places)
       op->setAttr(attr::writes, places);
   }
@@ -49,13 +52,15 @@ private:
 
 /// The floats in memory that `op` writes and that have a derivative.
 Slots writtenSlots(Operation *op, const Activity &activity) {
-  return activity.pointsToActive(op->getOperand(1)) ? activity.types().floatsAccessedBy(op) : Slots();
+  return activity.pointsToActive(op->getOperand(1)) ? activity.types().floatsAccessedBy(op)
+                                                    : Slots();
 }
 
 /// Whether memory of the request's own holds a float at one time and a pointer at another. Then
 /// whichever comes second must clear what the first left in the shadow.
 bool isReused(Operation *op, const Activity &activity) {
-  return activity.types().overlaps<FloatType>(op) && activity.types().overlaps<LLVM::LLVMPointerType>(op) &&
+  return activity.types().overlaps<FloatType>(op) &&
+         activity.types().overlaps<LLVM::LLVMPointerType>(op) &&
          llvm::none_of(activity.pointsTo().of(op->getOperand(1)),
                        [](Target target) { return target.object->isCallers(); });
 }

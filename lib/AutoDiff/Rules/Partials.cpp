@@ -27,7 +27,9 @@ struct Term {
   }
   Value is(Predicate predicate, double number) const { return is(predicate, constant(number)); }
   Term call(StringRef name) const { return {b, emitLibm(b, name, value)}; }
-  Term call(StringRef name, Term second) const { return {b, emitLibm(b, name, {value, second.value})}; }
+  Term call(StringRef name, Term second) const {
+    return {b, emitLibm(b, name, {value, second.value})};
+  }
 };
 
 Term operator+(Term a, Term b) { return a.with<arith::AddFOp>(b); }
@@ -93,7 +95,8 @@ Result firstOnly(const Site &s) { return s.index == 0 ? Result(Partial{}) : std:
 /// Both kinds of Bessel function have 2 f'(n) = f(n - 1) - f(n + 1).
 Term bessel(StringRef name, Value order, Term x) {
   const Value one = x.b.integer(1, order.getType());
-  return 0.5 * (Term{x.b, x.b.sub(order, one)}.call(name, x) - Term{x.b, x.b.add(order, one)}.call(name, x));
+  return 0.5 * (Term{x.b, x.b.sub(order, one)}.call(name, x) -
+                Term{x.b, x.b.add(order, one)}.call(name, x));
 }
 
 Term errorDensity(Term x) { return 2 * std::numbers::inv_sqrtpi * (-(x * x)).call("exp"); }
@@ -123,7 +126,8 @@ const llvm::StringMap<Rule> &rules() {
       {"fmax", extremum},
       {"fminimum", extremum},
       {"fmaximum", extremum},
-      {"fdim", RULE((Partial{s.constant(s.index == 0 ? 1 : -1).value, s.x().is(Predicate::OGT, s.y())}))},
+      {"fdim",
+       RULE((Partial{s.constant(s.index == 0 ? 1 : -1).value, s.x().is(Predicate::OGT, s.y())}))},
       {"fmod", modulus},
       {"remainder", modulus},
       {"ldexp", scaling},
@@ -150,7 +154,8 @@ const llvm::StringMap<Rule> &rules() {
       {"asin", RULE(singular(inverseCircle(s.x())))},
       {"acos", RULE(singular(-inverseCircle(s.x())))},
       {"atan", RULE(smooth(inverse(square(s.x()) + 1)))},
-      {"atan2", RULE(singular((s.index == 0 ? s.y() : -s.x()) * inverse(square(s.x()) + square(s.y()))))},
+      {"atan2",
+       RULE(singular((s.index == 0 ? s.y() : -s.x()) * inverse(square(s.x()) + square(s.y()))))},
       {"sinh", RULE(smooth(s.x().call("cosh")))},
       {"cosh", RULE(smooth(s.x().call("sinh")))},
       {"tanh", RULE(smooth((1 - s.result()) * (s.result() + 1)))},
@@ -183,7 +188,8 @@ const llvm::StringMap<Rule> &rules() {
 } // namespace
 
 Value Partial::scale(Builder &b, Value derivative, Type target) const {
-  if (APFloat constant(0.0); factor && matchPattern(factor, m_ConstantFloat(&constant)) && constant.isExactlyValue(-1))
+  if (APFloat constant(0.0);
+      factor && matchPattern(factor, m_ConstantFloat(&constant)) && constant.isExactlyValue(-1))
     derivative = (-Term{b, derivative}).value;
   else if (factor)
     derivative = (Term{b, derivative} * Term{b, factor}).value;

@@ -10,7 +10,8 @@ namespace cotan {
 static std::optional<Component> sourceOf(Operation *op, Component result) {
   for (const Move &move : movesOf(op).value_or(SmallVector<Move, 2>()))
     if (result.slot.offset >= move.to && result.slot.offset < move.to + move.bytes)
-      return Component{move.source, {result.slot.offset - move.to + move.from, result.slot.type}, result.lane};
+      return Component{
+          move.source, {result.slot.offset - move.to + move.from, result.slot.type}, result.lane};
   return std::nullopt;
 }
 

@@ -28,7 +28,9 @@ class Attach {
   };
 
 public:
-  static void to(MLIRContext &context) { (Ops::template attachInterface<Model<Ops>>(context), ...); }
+  static void to(MLIRContext &context) {
+    (Ops::template attachInterface<Model<Ops>>(context), ...);
+  }
 };
 
 /// The base of a rule that has no adjoint.

@@ -44,30 +44,33 @@ public:
     if (op->hasAttr(attr::reverse) && keys.contains(op->getAttr(attr::reverse)))
       return true;
     const auto usesResult = [&](Operation *nested) {
-      const bool uses = llvm::any_of(nested->getOperands(), [&](Value value) {
-        return ops.contains(value.getDefiningOp());
-      });
+      const bool uses = llvm::any_of(
+          nested->getOperands(), [&](Value value) { return ops.contains(value.getDefiningOp()); });
       return uses ? WalkResult::interrupt() : WalkResult::advance();
     };
     return op->walk(usesResult).wasInterrupted() ||
            llvm::any_of(orderedAccesses(op), [&](const Access &own) {
-             return llvm::any_of(accesses, [&](const Access &other) { return conflict(own, other); });
+             return llvm::any_of(accesses,
+                                 [&](const Access &other) { return conflict(own, other); });
            });
   }
 
 private:
-  /// The reverse of `forward` may come first if it restores only what the planner is sure to compute
-  /// again, from values that do not wait.
+  /// The reverse of `forward` may come first if it restores only what the planner is sure to
+  /// compute again, from values that do not wait.
   bool reverseDependsOn(Operation *forward) const {
     Slice slice(forward->getBlock(), [&](Value value) { return !isDefinedIn(value, forward); });
     forward->walk([&](SaveOp save) { slice.add(save.getValue()); });
     double cost = 0;
     for (Operation *op : slice.operations()) {
-      const bool carries = Loop(op) && llvm::any_of(op->getResults(), [&](Value v) { return slice.contains(v); });
-      cost += carries || (op->getNumRegions() == 0 && !isMemoryEffectFree(op)) ? bytePrice : costOf(op);
+      const bool carries =
+          Loop(op) && llvm::any_of(op->getResults(), [&](Value v) { return slice.contains(v); });
+      cost +=
+          carries || (op->getNumRegions() == 0 && !isMemoryEffectFree(op)) ? bytePrice : costOf(op);
     }
-    return cost >= bytePrice ||
-           llvm::any_of(slice.inputs(), [&](Value value) { return ops.contains(value.getDefiningOp()); });
+    return cost >= bytePrice || llvm::any_of(slice.inputs(), [&](Value value) {
+             return ops.contains(value.getDefiningOp());
+           });
   }
 
   /// A deferred free keeps its place, since the planner may make it immediate again.
@@ -119,12 +122,15 @@ Values concatenate(Values first, ValueRange second) {
 Operation *mergeLoops(scf::ForOp forward, scf::ForOp reverse) {
   Builder b(forward);
   const unsigned count = forward.getNumResults();
-  return b.loop(forward.getLowerBound(), forward.getUpperBound(),
-                concatenate(Values(forward.getInitArgs()), reverse.getInitArgs()),
-                [&](Value counter, ValueRange carried) {
-                  const Values first = b.splice(forward.getBody(), concatenate({counter}, carried.take_front(count)));
-                  return concatenate(first, b.splice(reverse.getBody(), concatenate({counter}, carried.drop_front(count))));
-                });
+  return b.loop(
+      forward.getLowerBound(), forward.getUpperBound(),
+      concatenate(Values(forward.getInitArgs()), reverse.getInitArgs()),
+      [&](Value counter, ValueRange carried) {
+        const Values first =
+            b.splice(forward.getBody(), concatenate({counter}, carried.take_front(count)));
+        return concatenate(
+            first, b.splice(reverse.getBody(), concatenate({counter}, carried.drop_front(count))));
+      });
 }
 
 Operation *mergeBranches(scf::IfOp forward, scf::IfOp reverse) {
@@ -188,7 +194,8 @@ LogicalResult fuseSweeps(ModuleOp module) {
     bypassSaves(module, [&](SaveOp save) { return level.contains(save->getBlock()); });
     for (Block *block : std::exchange(blocks, {})) {
       for (Operation *forward : candidatesIn(*block, pairs))
-        if (forward->isBeforeInBlock(pairs.reverseOf(forward)) && sink(forward, pairs.reverseOf(forward)))
+        if (forward->isBeforeInBlock(pairs.reverseOf(forward)) &&
+            sink(forward, pairs.reverseOf(forward)))
           for (Region &region : merge(forward, pairs.reverseOf(forward))->getRegions())
             blocks.push_back(&region.front());
     }

@@ -62,7 +62,8 @@ private:
       first = loop.operation();
     Operation *reverse = sweep && !isa<func::FuncOp>(sweep) ? pairs.reverseOf(sweep) : nullptr;
     const auto from = [&](int position) {
-      return llvm::partition_point(group, [&](const Access &a) { return spans.at(a.op).first < position; });
+      return llvm::partition_point(
+          group, [&](const Access &a) { return spans.at(a.op).first < position; });
     };
     const Access *begin = from(spans.at(first).first);
     return {begin, reverse ? std::max(begin, from(spans.at(reverse).second)) : group.end()};
@@ -79,7 +80,8 @@ private:
       if (loop->isAncestor(write.op) && !loop->hasAttr(attr::independent) &&
           !(allocation && loop->isAncestor(allocation)))
         return mayAlias(write, load);
-    return spans.at(load.op).first < spans.at(write.op).first && mayAliasInOneIteration(write, load);
+    return spans.at(load.op).first < spans.at(write.op).first &&
+           mayAliasInOneIteration(write, load);
   }
 
   const Pairs &pairs;
@@ -91,7 +93,8 @@ private:
 using WrittenLater = DenseMap<Operation *, SetVector<ArrayAttr>>;
 
 /// For each forward function, what its callers may write between it and its reverse.
-WrittenLater findWrittenLater(ModuleOp module, ArrayRef<std::pair<func::FuncOp, Timeline>> functions) {
+WrittenLater findWrittenLater(ModuleOp module,
+                              ArrayRef<std::pair<func::FuncOp, Timeline>> functions) {
   SymbolTable symbols(module);
   WrittenLater later;
   SmallVector<std::pair<Operation *, Operation *>> calls;

@@ -20,6 +20,11 @@ namespace {
 constexpr int64_t largestOnStack = 16384;
 constexpr StringLiteral recomputed = "recomputed";
 
+bool hasRole(Operation *op, StringRef role) {
+  auto own = op->getAttrOfType<StringAttr>(attr::role);
+  return own && own == role;
+}
+
 SmallVector<OpOperand *> usesAcross(Block &forward, Block &reverse) {
   SmallVector<OpOperand *> uses;
   reverse.walk([&](Operation *op) {
@@ -32,7 +37,8 @@ SmallVector<OpOperand *> usesAcross(Block &forward, Block &reverse) {
 
 /// Whether nothing but branches lies between `forward` and a block in which it precedes `reverse`.
 bool staysInRegisters(Operation *forward, Operation *reverse) {
-  for (; isa<scf::IfOp>(forward); forward = forward->getParentOp(), reverse = reverse->getParentOp())
+  for (; isa<scf::IfOp>(forward);
+       forward = forward->getParentOp(), reverse = reverse->getParentOp())
     if (forward->getBlock() == reverse->getBlock())
       return forward->isBeforeInBlock(reverse);
   return false;
@@ -49,9 +55,12 @@ public:
       SetVector<Value> &needed = needs.emplace_back();
       for (OpOperand *use : usesAcross(from.front(), to.front()))
         needed.insert(use->get());
-      transfers.push_back({&from.front(), &to.front(),
-                           chooseSaved(from.front(), needed.getArrayRef(), held, staysInRegisters(forward, reverse)),
-                           {}, &to.front().front()});
+      transfers.push_back({&from.front(),
+                           &to.front(),
+                           chooseSaved(from.front(), needed.getArrayRef(), held,
+                                       staysInRegisters(forward, reverse)),
+                           {},
+                           &to.front().front()});
     }
     llvm::for_each(transfers, keepSavedMemory);
     const bool isLoop = bool(Loop(forward));
@@ -62,7 +71,7 @@ public:
         slice.add(value);
       replay(transfer, slice);
       if (isLoop)
-        explain(transfer, slice);
+        explain(transfer);
     }
   }
 
@@ -86,8 +95,8 @@ private:
     slice.clone(b, transfer.restored);
     for (OpOperand *use : usesAcross(*transfer.forward, *transfer.reverse))
       use->set(transfer.restored.lookup(use->get()));
-    for (Operation *op = last ? last->getNextNode() : &transfer.reverse->front(); op != transfer.start;
-         op = op->getNextNode())
+    for (Operation *op = last ? last->getNextNode() : &transfer.reverse->front();
+         op != transfer.start; op = op->getNextNode())
       op->walk([&](Operation *copy) {
         copy->removeAttr(attr::forward);
         if (Loop(copy))
@@ -97,7 +106,7 @@ private:
       });
   }
 
-  void explain(const Transfer &transfer, const Slice &slice) const {
+  void explain(const Transfer &transfer) const {
     std::string text;
     llvm::raw_string_ostream out(text);
     int64_t bytes = 0;
@@ -116,13 +125,20 @@ private:
         out << "a pointer";
       else
         out << value.getType();
-      if (auto place = value.getLoc()->findInstanceOf<FileLineColLoc>(); place && place.getLine() != 0)
+      if (auto place = value.getLoc()->findInstanceOf<FileLineColLoc>();
+          place && place.getLine() != 0)
         out << " from line " << place.getLine();
     });
     out << (transfer.saved.empty() ? "" : ")");
-    if (llvm::any_of(slice.operations(), [](Operation *op) { return bool(Loop(op)); }))
+    Operation *reverse = transfer.reverse->getParentOp();
+    const auto isReplayed = [&](Operation *op) {
+      return hasRole(op, recomputed) && enclosingLoop(op).operation() == reverse
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    };
+    if (reverse->walk(isReplayed).wasInterrupted())
       out << ", and recomputes its inner loops";
-    remarkOn(transfer.reverse->getParentOp(), text);
+    remarkOn(reverse, text);
   }
 
   HeldBytes held;
@@ -156,14 +172,14 @@ void limitLifetimes(ModuleOp module, const Planner &planner) {
       alloc.setTape(false);
   });
   module.walk([&](FreeOp free) {
-    if (!free->hasAttr(attr::adjoint) && !planner.rereads(free->getAttrOfType<ArrayAttr>(attr::object)))
+    if (!free->hasAttr(attr::adjoint) &&
+        !planner.rereads(free->getAttrOfType<ArrayAttr>(attr::object)))
       free.setDeferred(false);
   });
   SymbolTable symbols(module);
   module.walk([&](scf::ForOp loop) {
     // The tape of a recomputed loop is for the code after it.
-    const bool isRecomputed = loop->getAttr(attr::role) == StringAttr::get(module.getContext(), recomputed);
-    if (!loop->hasAttr(attr::forward) && !isInForwardSweep(loop) && !isRecomputed &&
+    if (!loop->hasAttr(attr::forward) && !isInForwardSweep(loop) && !hasRole(loop, recomputed) &&
         takesFromTape(loop, symbols))
       loop->setAttr(attr::scoped, UnitAttr::get(module.getContext()));
   });
@@ -182,7 +198,7 @@ LogicalResult planTape(ModuleOp module) {
     if (pairs.reverseOf(op))
       innermostFirst.push_back(op);
     else if (isa<scf::ForOp>(op) && op->hasAttr(attr::orderFree) && !op->hasAttr(attr::forward) &&
-             !op->hasAttr(attr::reverse) && op->getAttr(attr::role) != StringAttr::get(module.getContext(), "tangent"))
+             !op->hasAttr(attr::reverse) && !hasRole(op, "tangent"))
       remarkOn(op, "saves nothing");
   });
   Planner planner;
@@ -190,7 +206,8 @@ LogicalResult planTape(ModuleOp module) {
     planner.plan(forward, pairs.reverseOf(forward));
   limitLifetimes(module, planner);
   module.walk([](Operation *op) {
-    for (const StringRef name : {attr::forward, attr::reverse, attr::intact, attr::update, attr::orderFree})
+    for (const StringRef name :
+         {attr::forward, attr::reverse, attr::intact, attr::update, attr::orderFree})
       op->removeAttr(name);
   });
   return success();

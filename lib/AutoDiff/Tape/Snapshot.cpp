@@ -53,7 +53,8 @@ void redirect(scf::ForOp nest, const Access &load, Extent extent) {
 
   auto op = cast<LLVM::LoadOp>(load.op);
   b.setInsertionPoint(op);
-  op.getAddrMutable().assign(b.offset(memory, b.sub(Address::of(load.address).offset.emit(b), start)));
+  op.getAddrMutable().assign(
+      b.offset(memory, b.sub(Address::of(load.address).offset.emit(b), start)));
   op.setAlignment(llvm::MinAlign(op.getAlignment().value_or(1), load.size));
   op->setAttr(attr::reads, places);
   op->setAttr(attr::intact, b.getUnitAttr());
@@ -77,7 +78,8 @@ void snapshot(scf::ForOp nest, Operation *reverse) {
   Builder b(nest);
   for (const auto [load, found] : llvm::zip_equal(loads, scan.emit(b, loads)))
     redirect(nest, load.front(), found.extent);
-  remarkOn(nest, "copies " + Twine(loads.size()) + " array(s) that it reads many times to the tape");
+  remarkOn(nest,
+           "copies " + Twine(loads.size()) + " array(s) that it reads many times to the tape");
 }
 
 } // namespace

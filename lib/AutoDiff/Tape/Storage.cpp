@@ -74,10 +74,11 @@ public:
       return;
     Values fields(transfer.saved.getArrayRef());
     Builder before(forward.operation());
-    const Value last = forward.carry(before.zero(before.pointerType()), [&](Builder &b, Value previous) {
-      fields.push_back(previous);
-      return writeRecord(b, fields);
-    });
+    const Value last =
+        forward.carry(before.zero(before.pointerType()), [&](Builder &b, Value previous) {
+          fields.push_back(previous);
+          return writeRecord(b, fields);
+        });
     reverse.carry(last, [&](Builder &, Value record) {
       Builder reader(transfer.start);
       const Values restored = readRecord(reader, record, fields);
@@ -117,7 +118,9 @@ public:
   }
 
 private:
-  static unsigned alignmentOf(Type type) { return llvm::MinAlign(tapeSizeOf(type), recordAlignment); }
+  static unsigned alignmentOf(Type type) {
+    return llvm::MinAlign(tapeSizeOf(type), recordAlignment);
+  }
 
   /// Of each value, and then of the end.
   static SmallVector<int64_t> offsetsOf(ArrayRef<Value> values) {
@@ -138,11 +141,12 @@ private:
 } // namespace
 
 ArrayAttr tapePlaces(Operation *forward) {
-  return wholeObject(forward->getContext(), -1 - forward->getAttrOfType<IntegerAttr>(attr::forward).getInt());
+  return wholeObject(forward->getContext(),
+                     -1 - forward->getAttrOfType<IntegerAttr>(attr::forward).getInt());
 }
 
 void emitStorage(Operation *forward, Operation *reverse, MutableArrayRef<Transfer> transfers,
-                       HeldBytes &held) {
+                 HeldBytes &held) {
   const Tape tape(forward, held);
   if (auto branch = dyn_cast<scf::IfOp>(forward))
     return tape.branch(branch, transfers);

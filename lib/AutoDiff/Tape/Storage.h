@@ -18,7 +18,7 @@ struct Transfer {
 /// tape is a value beside `forward`, which the enclosing block must in turn save or recompute.
 /// Either op may be replaced; their blocks stay.
 void emitStorage(Operation *forward, Operation *reverse, MutableArrayRef<Transfer> transfers,
-                       HeldBytes &held);
+                 HeldBytes &held);
 
 /// The places of the tape of the pair of ops that `forward` belongs to.
 ArrayAttr tapePlaces(Operation *forward);

@@ -1,6 +1,5 @@
 // One library is both a front-end plugin, which keeps line numbers and types for the engine, and a
-// pass plugin, which runs the engine before any optimisation. The pass also runs alone, as `cotan`
-// in opt.
+// pass plugin, which runs the engine before any optimisation.
 #include "Frontend/Clang/TypeFacts.h"
 #include "Frontend/LLVM/Engine.h"
 
@@ -30,9 +29,12 @@ class FactConsumer : public clang::ASTConsumer {
 
 class FactAction : public clang::PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
-  bool ParseArgs(const clang::CompilerInstance &, const std::vector<std::string> &) override { return true; }
+  bool ParseArgs(const clang::CompilerInstance &, const std::vector<std::string> &) override {
+    return true;
+  }
 
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                        llvm::StringRef) override {
     // Gives instructions their lines without putting debug information in the object file.
     if (compiler.getCodeGenOpts().getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
       compiler.getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
@@ -40,7 +42,8 @@ class FactAction : public clang::PluginASTAction {
   }
 };
 
-const clang::FrontendPluginRegistry::Add<FactAction> registration("cotan", "Keeps lines and types for Cotan");
+const clang::FrontendPluginRegistry::Add<FactAction>
+    registration("cotan", "Keeps lines and types for Cotan");
 
 struct CotanPass : llvm::PassInfoMixin<CotanPass> {
   bool optimise;
@@ -52,20 +55,18 @@ struct CotanPass : llvm::PassInfoMixin<CotanPass> {
     if (!hasRequests(module))
       return llvm::PreservedAnalyses::all();
     typeFacts.attach(module);
-    answerRequests(module, analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager(), optimise);
+    answerRequests(
+        module, analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager(),
+        optimise);
     return llvm::PreservedAnalyses::none();
   }
 };
 
 void registerPass(llvm::PassBuilder &builder) {
-  builder.registerPipelineStartEPCallback([](llvm::ModulePassManager &passes, llvm::OptimizationLevel level) {
-    passes.addPass(CotanPass(level != llvm::OptimizationLevel::O0));
-  });
-  builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::ModulePassManager &passes, auto) {
-    if (name == "cotan")
-      passes.addPass(CotanPass(true));
-    return name == "cotan";
-  });
+  builder.registerPipelineStartEPCallback(
+      [](llvm::ModulePassManager &passes, llvm::OptimizationLevel level) {
+        passes.addPass(CotanPass(level != llvm::OptimizationLevel::O0));
+      });
 }
 
 } // namespace

@@ -37,8 +37,9 @@ public:
 
   /// 0 if the type has no fixed size.
   int64_t sizeOf(QualType type) const {
-    if (type.isNull() || type->isDependentType() || type->isIncompleteType() || type->isPlaceholderType() ||
-        type->isFunctionType() || type->isSizelessType() || type->isUndeducedType() || !type->isConstantSizeType())
+    if (type.isNull() || type->isDependentType() || type->isIncompleteType() ||
+        type->isPlaceholderType() || type->isFunctionType() || type->isSizelessType() ||
+        type->isUndeducedType() || !type->isConstantSizeType())
       return 0;
     const clang::RecordDecl *record = context.getBaseElementType(type)->getAsRecordDecl();
     return record && record->isInvalidDecl() ? 0 : context.getTypeSizeInChars(type).getQuantity();
@@ -62,7 +63,8 @@ private:
     if (type->isArrayType() && bytes > longestText &&
         (element->isSpecificBuiltinType(clang::BuiltinType::UChar) || element->isStdByteType()))
       return false;
-    const MaybeLayout inner = bytes == 0 ? Layout{1, {}} : of(type->isReferenceType() ? context.VoidPtrTy : type);
+    const MaybeLayout inner =
+        bytes == 0 ? Layout{1, {}} : of(type->isReferenceType() ? context.VoidPtrTy : type);
     return inner && layout.appendRepeated(*inner, offset, bytes);
   }
 
@@ -73,11 +75,15 @@ private:
       if (object->isDynamicClass())
         return false;
       for (const clang::CXXBaseSpecifier &base : object->bases())
-        members.emplace(offsets.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(), base.getType());
+        members.emplace(
+            offsets.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(),
+            base.getType());
     }
     for (const clang::FieldDecl *field : record.fields())
       members.emplace(offsets.getFieldOffset(field->getFieldIndex()) / 8, field->getType());
-    return llvm::all_of(members, [&](auto member) { return appendMember(layout, member.second, member.first); }) &&
+    return llvm::all_of(
+               members,
+               [&](auto member) { return appendMember(layout, member.second, member.first); }) &&
            (!record.isUnion() || layout.runs.empty());
   }
 
@@ -94,8 +100,10 @@ private:
     using enum Layout::Scalar;
     if (type->isIntegralOrEnumerationType())
       return layout;
-    for (const auto [builtin, scalar] : {std::pair{QualType(context.FloatTy), Float}, {context.DoubleTy, Double},
-                                         {context.LongDoubleTy, LongDouble}, {context.VoidPtrTy, Pointer}})
+    for (const auto [builtin, scalar] : {std::pair{QualType(context.FloatTy), Float},
+                                         {context.DoubleTy, Double},
+                                         {context.LongDoubleTy, LongDouble},
+                                         {context.VoidPtrTy, Pointer}})
       if (context.hasSameType(type->isPointerType() ? context.VoidPtrTy : type, builtin))
         layout.append({0, scalar, layout.period / Layout::strideOf(scalar)});
     return layout.runs.empty() ? std::nullopt : MaybeLayout(layout);
@@ -115,8 +123,8 @@ public:
   bool VisitFunctionDecl(clang::FunctionDecl *function) override {
     // Clang copies runs of fields in constructors and assignments, which no type describes.
     const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
-    if (!function->doesThisDeclarationHaveABody() || function->isDependentContext() || function->isInvalidDecl() ||
-        (method && method->isDefaulted()))
+    if (!function->doesThisDeclarationHaveABody() || function->isDependentContext() ||
+        function->isInvalidDecl() || (method && method->isDefaulted()))
       return true;
     facts = {};
     mention(function->getReturnType());
@@ -127,7 +135,8 @@ public:
         visit(initialiser->getInit());
     visit(function->getBody());
     if (!facts.calls.empty() || !facts.aggregates.empty())
-      for (const std::string &name : method ? names.getAllManglings(function) : std::vector{names.getName(function)})
+      for (const std::string &name :
+           method ? names.getAllManglings(function) : std::vector{names.getName(function)})
         functions[name] = facts;
     return true;
   }
@@ -168,8 +177,10 @@ private:
     argument = argument->IgnoreParens();
     const QualType pointee = argument->getType()->getPointeeType();
     const auto *cast = dyn_cast<clang::CastExpr>(argument);
-    if (cast && cast->getCastKind() != clang::CK_ArrayToPointerDecay && cast->getSubExpr()->getType()->isPointerType())
-      if (const QualType inner = pointeeOf(cast->getSubExpr()); !inner.isNull() || isMember(cast->getSubExpr()))
+    if (cast && cast->getCastKind() != clang::CK_ArrayToPointerDecay &&
+        cast->getSubExpr()->getType()->isPointerType())
+      if (const QualType inner = pointeeOf(cast->getSubExpr());
+          !inner.isNull() || isMember(cast->getSubExpr()))
         return inner;
     return pointee.isNull() || isBytes(pointee) || isMember(argument) ? QualType() : pointee;
   }
@@ -177,12 +188,14 @@ private:
   /// A copy that starts at a member may go on into the next.
   static bool isMember(const clang::Expr *pointer) {
     const auto *address = dyn_cast<clang::UnaryOperator>(pointer->IgnoreParenCasts());
-    return address && address->getOpcode() == clang::UO_AddrOf && llvm::isa<clang::MemberExpr>(address->getSubExpr()->IgnoreParens());
+    return address && address->getOpcode() == clang::UO_AddrOf &&
+           llvm::isa<clang::MemberExpr>(address->getSubExpr()->IgnoreParens());
   }
 
   void visitCall(const clang::CallExpr &call) {
     const clang::FunctionDecl *callee = call.getDirectCallee();
-    const unsigned pointers = callee && callee->getIdentifier() ? pointerCountOf(callee->getName()) : 0;
+    const unsigned pointers =
+        callee && callee->getIdentifier() ? pointerCountOf(callee->getName()) : 0;
     const clang::PresumedLoc place = context.getSourceManager().getPresumedLoc(call.getExprLoc());
     if (pointers == 0 || call.getNumArgs() <= pointers || place.isInvalid())
       return;
@@ -203,18 +216,23 @@ private:
 MaybeLayout lookUp(const TypeFacts::OfFunction &facts, const llvm::CallBase &call) {
   const llvm::DILocation *place = call.getDebugLoc();
   const unsigned line = place ? place->getLine() : 0;
-  if (const auto first = facts.calls.lower_bound({line, 0}); first != facts.calls.end() && (first->first.first == line || line == 0)) {
+  if (const auto first = facts.calls.lower_bound({line, 0});
+      first != facts.calls.end() && (first->first.first == line || line == 0)) {
     const auto exact = facts.calls.find({line, place ? place->getColumn() : 0});
     return exact == facts.calls.end() ? std::nullopt : exact->second;
   }
-  const auto *bytes = llvm::isa<llvm::MemIntrinsic>(call) ? dyn_cast<llvm::ConstantInt>(call.getArgOperand(2)) : nullptr;
+  const auto *bytes = llvm::isa<llvm::MemIntrinsic>(call)
+                          ? dyn_cast<llvm::ConstantInt>(call.getArgOperand(2))
+                          : nullptr;
   const auto found = facts.aggregates.find(bytes ? bytes->getSExtValue() : 0);
   return found == facts.aggregates.end() ? std::nullopt : found->second;
 }
 
 } // namespace
 
-void TypeFacts::collect(clang::ASTContext &context) { Collector(context, functions).TraverseAST(context); }
+void TypeFacts::collect(clang::ASTContext &context) {
+  Collector(context, functions).TraverseAST(context);
+}
 
 void TypeFacts::attach(llvm::Module &module) const {
   for (llvm::Function &function : module) {
@@ -223,7 +241,8 @@ void TypeFacts::attach(llvm::Module &module) const {
     if (facts == functions.end())
       continue;
     for (llvm::Instruction &instruction : instructions(function))
-      if (auto *call = dyn_cast<llvm::CallBase>(&instruction); call && pointerCountOf(call->getCalledOperand()->getName()) != 0)
+      if (auto *call = dyn_cast<llvm::CallBase>(&instruction);
+          call && pointerCountOf(call->getCalledOperand()->getName()) != 0)
         if (const MaybeLayout layout = lookUp(facts->second, *call))
           setLayoutHint(*call, *layout);
   }

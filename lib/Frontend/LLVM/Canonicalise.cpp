@@ -13,7 +13,8 @@ using llvm::Instruction;
 using IR = llvm::Value *;
 
 static constexpr StringLiteral flatten =
-    "lower-constant-intrinsics,scalarizer<load-store>,instsimplify,simplifycfg,lower-switch,fix-irreducible,loop-simplify";
+    "lower-constant-intrinsics,scalarizer<load-store>,instsimplify,simplifycfg,lower-switch,fix-"
+    "irreducible,loop-simplify";
 
 static SmallVector<Instruction *> allInstructions(llvm::Function &function) {
   return llvm::to_vector(llvm::make_pointer_range(instructions(function)));
@@ -36,12 +37,14 @@ static void sinkToScope(llvm::AllocaInst &variable, const llvm::LoopInfo &loops)
   for (size_t i = 0; i < group.size(); ++i)
     for (llvm::User *user : group[i]->users()) {
       auto *element = dyn_cast<llvm::GetElementPtrInst>(user);
-      (element && element->hasAllConstantIndices() ? group : users).push_back(cast<Instruction>(user));
+      (element && element->hasAllConstantIndices() ? group : users)
+          .push_back(cast<Instruction>(user));
     }
   llvm::Loop *scope = loops.getLoopFor(cast<Instruction>(*marker)->getParent());
   const auto holdsAll = [&] {
     return llvm::all_of(users, [&](Instruction *user) {
-      return scope->contains(user) && !(isa<llvm::PHINode>(user) && user->getParent() == scope->getHeader());
+      return scope->contains(user) &&
+             !(isa<llvm::PHINode>(user) && user->getParent() == scope->getHeader());
     });
   };
   while (scope && !holdsAll())
@@ -51,11 +54,11 @@ static void sinkToScope(llvm::AllocaInst &variable, const llvm::LoopInfo &loops)
       instruction->moveBefore(scope->getHeader()->getFirstInsertionPt());
 }
 
-
 static void forEachMember(llvm::IRBuilder<> &b, llvm::Type *type, IR address, llvm::Align alignment,
                           function_ref<void(unsigned, IR, llvm::Align)> visit) {
   const llvm::DataLayout &layout = b.GetInsertBlock()->getDataLayout();
-  const uint64_t count = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
+  const uint64_t count =
+      type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
   for (unsigned index = 0; index < count; ++index) {
     const int64_t offset = layout.getIndexedOffsetInType(type, {b.getInt32(0), b.getInt32(index)});
     visit(index, b.CreatePtrAdd(address, b.getInt64(offset)), commonAlignment(alignment, offset));
@@ -67,7 +70,9 @@ static IR loadParts(llvm::IRBuilder<> &b, llvm::Type *type, IR address, llvm::Al
     return b.CreateAlignedLoad(type, address, alignment);
   IR whole = llvm::Constant::getNullValue(type);
   forEachMember(b, type, address, alignment, [&](unsigned index, IR member, llvm::Align aligned) {
-    whole = b.CreateInsertValue(whole, loadParts(b, llvm::ExtractValueInst::getIndexedType(type, index), member, aligned), index);
+    whole = b.CreateInsertValue(
+        whole, loadParts(b, llvm::ExtractValueInst::getIndexedType(type, index), member, aligned),
+        index);
   });
   return whole;
 }
@@ -77,13 +82,15 @@ static void storeParts(llvm::IRBuilder<> &b, IR value, IR address, llvm::Align a
     b.CreateAlignedStore(value, address, alignment);
     return;
   }
-  forEachMember(b, value->getType(), address, alignment, [&](unsigned index, IR member, llvm::Align aligned) {
-    storeParts(b, b.CreateExtractValue(value, index), member, aligned);
-  });
+  forEachMember(b, value->getType(), address, alignment,
+                [&](unsigned index, IR member, llvm::Align aligned) {
+                  storeParts(b, b.CreateExtractValue(value, index), member, aligned);
+                });
 }
 
 static void splitAggregateAccess(Instruction &access) {
-  if (!isa<llvm::LoadInst, llvm::StoreInst>(access) || !getLoadStoreType(&access)->isAggregateType())
+  if (!isa<llvm::LoadInst, llvm::StoreInst>(access) ||
+      !getLoadStoreType(&access)->isAggregateType())
     return;
   llvm::IRBuilder<> b(&access);
   const IR address = getLoadStorePointerOperand(&access);
@@ -98,7 +105,8 @@ static void expandConstantOperands(Instruction &instruction) {
   for (llvm::Use &use : instruction.operands())
     if (auto *expression = dyn_cast<llvm::ConstantExpr>(use)) {
       Instruction *made = expression->getAsInstruction();
-      made->insertBefore((phi ? phi->getIncomingBlock(use)->getTerminator() : &instruction)->getIterator());
+      made->insertBefore(
+          (phi ? phi->getIncomingBlock(use)->getTerminator() : &instruction)->getIterator());
       if (phi)
         phi->setIncomingValueForBlock(phi->getIncomingBlock(use), made);
       else
@@ -109,11 +117,14 @@ static void expandConstantOperands(Instruction &instruction) {
 
 static void markBulk(llvm::MemIntrinsic &bulk) {
   llvm::IRBuilder<> b(&bulk);
-  const StringRef name = isa<llvm::MemSetInst>(bulk) ? marker::fill : isa<llvm::MemMoveInst>(bulk) ? marker::move : marker::copy;
+  const StringRef name = isa<llvm::MemSetInst>(bulk)    ? marker::fill
+                         : isa<llvm::MemMoveInst>(bulk) ? marker::move
+                                                        : marker::copy;
   const auto layout = layoutHintOf(bulk);
   const IR second = bulk.getArgOperand(1);
-  b.CreateCall(bulk.getModule()->getOrInsertFunction((name + (layout ? layout->str() : "")).str(), b.getVoidTy(),
-                                                     b.getPtrTy(), second->getType(), b.getInt64Ty()),
+  b.CreateCall(bulk.getModule()->getOrInsertFunction((name + (layout ? layout->str() : "")).str(),
+                                                     b.getVoidTy(), b.getPtrTy(), second->getType(),
+                                                     b.getInt64Ty()),
                {bulk.getRawDest(), second, b.CreateZExt(bulk.getLength(), b.getInt64Ty())});
   replace(bulk, nullptr);
 }
@@ -124,7 +135,9 @@ static bool isOnlyAHint(const Instruction &instruction) {
   if (!intrinsic)
     return call && call->getCalledOperand()->getName() == marker::threads;
   return intrinsic->isAssumeLikeIntrinsic() ||
-         llvm::is_contained({llvm::Intrinsic::stacksave, llvm::Intrinsic::stackrestore, llvm::Intrinsic::prefetch}, intrinsic->getIntrinsicID());
+         llvm::is_contained(
+             {llvm::Intrinsic::stacksave, llvm::Intrinsic::stackrestore, llvm::Intrinsic::prefetch},
+             intrinsic->getIntrinsicID());
 }
 
 /// Writes an instruction in the form that index analysis reads.
@@ -132,13 +145,21 @@ static void rewrite(Instruction &instruction) {
   llvm::IRBuilder<> b(&instruction);
   const auto operand = [&](unsigned index) { return instruction.getOperand(index); };
   if (isOnlyAHint(instruction)) {
-    const bool passesOn = instruction.getNumOperands() > 1 && operand(0)->getType() == instruction.getType();
-    return replace(instruction, instruction.getType()->isVoidTy() ? nullptr : passesOn ? operand(0) : llvm::Constant::getNullValue(instruction.getType()));
+    const bool passesOn =
+        instruction.getNumOperands() > 1 && operand(0)->getType() == instruction.getType();
+    return replace(instruction, instruction.getType()->isVoidTy() ? nullptr
+                                : passesOn ? operand(0)
+                                           : llvm::Constant::getNullValue(instruction.getType()));
   }
-  if (auto *element = dyn_cast<llvm::GetElementPtrInst>(&instruction); element && !element->getType()->isVectorTy())
-    return replace(instruction, b.CreatePtrAdd(operand(0), emitGEPOffset(&b, instruction.getDataLayout(), element)));
-  if (auto *disjoint = dyn_cast<llvm::PossiblyDisjointInst>(&instruction); disjoint && disjoint->isDisjoint())
-    return replace(instruction, b.CreateAdd(operand(0), operand(1), "", /*HasNUW=*/true, /*HasNSW=*/true));
+  if (auto *element = dyn_cast<llvm::GetElementPtrInst>(&instruction);
+      element && !element->getType()->isVectorTy())
+    return replace(
+        instruction,
+        b.CreatePtrAdd(operand(0), emitGEPOffset(&b, instruction.getDataLayout(), element)));
+  if (auto *disjoint = dyn_cast<llvm::PossiblyDisjointInst>(&instruction);
+      disjoint && disjoint->isDisjoint())
+    return replace(instruction,
+                   b.CreateAdd(operand(0), operand(1), "", /*HasNUW=*/true, /*HasNSW=*/true));
   if (isa<llvm::ZExtInst>(instruction) && instruction.hasNonNeg())
     return replace(instruction, b.CreateSExt(operand(0), instruction.getType()));
   if (auto *bulk = dyn_cast<llvm::MemIntrinsic>(&instruction))
@@ -157,7 +178,8 @@ static void rewrite(Instruction &instruction) {
   if (isAccess)
     type.encode(instruction);
   // What optimisation has shown to be unreachable may as well return.
-  if (llvm::Type *result = instruction.getFunction()->getReturnType(); isa<llvm::UnreachableInst>(instruction)) {
+  if (llvm::Type *result = instruction.getFunction()->getReturnType();
+      isa<llvm::UnreachableInst>(instruction)) {
     b.CreateIntrinsic(llvm::Intrinsic::trap, {});
     result->isVoidTy() ? b.CreateRetVoid() : b.CreateRet(llvm::Constant::getNullValue(result));
     replace(instruction, nullptr);

@@ -19,10 +19,13 @@ static df_iterator_default_set<const BasicBlock *> returningBlocks(const Functio
   return returning;
 }
 
-bool canReturn(const Function &function) { return returningBlocks(function).contains(&function.getEntryBlock()); }
+bool canReturn(const Function &function) {
+  return returningBlocks(function).contains(&function.getEntryBlock());
+}
 
 bool resumesAfterCatch(const Function &function) {
-  return any_of(returningBlocks(function), [](const BasicBlock *block) { return block->isEHPad(); });
+  return any_of(returningBlocks(function),
+                [](const BasicBlock *block) { return block->isEHPad(); });
 }
 
 void removeUnwinding(Function &function) {
@@ -38,7 +41,8 @@ static Function *outlineFrom(BasicBlock *entry, SetVector<llvm::Value *> &inputs
   Function &parent = *entry->getParent();
   const SetVector<BasicBlock *> blocks(df_begin(entry), df_end(entry));
   const auto isInput = [&](const Use &use) {
-    if (auto *phi = dyn_cast<PHINode>(use.getUser()); phi && !blocks.contains(phi->getIncomingBlock(use)))
+    if (auto *phi = dyn_cast<PHINode>(use.getUser());
+        phi && !blocks.contains(phi->getIncomingBlock(use)))
       return false;
     auto *definition = dyn_cast<Instruction>(use);
     return definition ? !blocks.contains(definition->getParent()) : isa<Argument>(use);
@@ -50,8 +54,9 @@ static Function *outlineFrom(BasicBlock *entry, SetVector<llvm::Value *> &inputs
           inputs.insert(use);
 
   const auto types = map_to_vector(inputs, [](llvm::Value *value) { return value->getType(); });
-  Function *cold = Function::createWithDefaultAttr(llvm::FunctionType::get(llvm::Type::getVoidTy(parent.getContext()), types, false),
-                                                   GlobalValue::InternalLinkage, 0, parent.getName() + ".cold", parent.getParent());
+  Function *cold = Function::createWithDefaultAttr(
+      llvm::FunctionType::get(llvm::Type::getVoidTy(parent.getContext()), types, false),
+      GlobalValue::InternalLinkage, 0, parent.getName() + ".cold", parent.getParent());
   for (const StringRef name : {"target-cpu", "target-features"})
     if (parent.hasFnAttribute(name))
       cold->addFnAttr(parent.getFnAttribute(name));
@@ -64,7 +69,8 @@ static Function *outlineFrom(BasicBlock *entry, SetVector<llvm::Value *> &inputs
   for (BasicBlock &block : *cold)
     for (Instruction &instruction : make_early_inc_range(block)) {
       if (auto *phi = dyn_cast<PHINode>(&instruction))
-        phi->removeIncomingValueIf([&](unsigned i) { return !blocks.contains(phi->getIncomingBlock(i)); }, false);
+        phi->removeIncomingValueIf(
+            [&](unsigned i) { return !blocks.contains(phi->getIncomingBlock(i)); }, false);
       if (instruction.isLifetimeStartOrEnd())
         instruction.eraseFromParent();
       else
@@ -86,7 +92,8 @@ SmallVector<Function *> outlineDeadEnds(Function &function) {
       BasicBlock *target = branch->getSuccessor(index);
       if (returning.contains(target) || isa<UnreachableInst>(target->front()))
         continue;
-      BasicBlock *rejoin = *find_if(successors(block), [&](BasicBlock *next) { return returning.contains(next); });
+      BasicBlock *rejoin =
+          *find_if(successors(block), [&](BasicBlock *next) { return returning.contains(next); });
       // A block of its own on the edge gives the outlined code an entry with no phis.
       IRBuilder<> b(BasicBlock::Create(function.getContext(), "", &function));
       b.SetCurrentDebugLocation(branch->getDebugLoc());

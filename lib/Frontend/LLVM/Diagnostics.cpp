@@ -27,15 +27,17 @@ void collectFrames(Location loc, StringRef function, SmallVectorImpl<Frame> &fra
   } else if (auto fused = dyn_cast<FusedLoc>(loc); fused && !fused.getLocations().empty()) {
     collectFrames(fused.getLocations().front(), function, frames);
   } else if (auto file = dyn_cast<FileLineColLoc>(loc);
-             file && file.getLine() != 0 && !file.getFilename().strref().contains("include/cotan/")) {
+             file && file.getLine() != 0 &&
+             !file.getFilename().strref().contains("include/cotan/")) {
     frames.push_back({function, file.getFilename(), file.getLine(), file.getColumn()});
   }
 }
 
 llvm::DiagnosticLocation locationOf(const Frame &frame, llvm::LLVMContext &context) {
   auto *file = llvm::DIFile::get(context, frame.file, "");
-  auto *scope = llvm::DISubprogram::get(context, file, frame.function, "", file, frame.line, nullptr, frame.line,
-                                        nullptr, 0, 0, llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagZero, nullptr);
+  auto *scope = llvm::DISubprogram::get(context, file, frame.function, "", file, frame.line,
+                                        nullptr, frame.line, nullptr, 0, 0, llvm::DINode::FlagZero,
+                                        llvm::DISubprogram::SPFlagZero, nullptr);
   return llvm::DebugLoc(llvm::DILocation::get(context, frame.line, frame.column, scope));
 }
 
@@ -47,16 +49,18 @@ const llvm::DILocation *placeOf(const llvm::Instruction &request) {
   return place;
 }
 
-void emit(const llvm::Function &function, const Twine &text, const llvm::DiagnosticLocation &location,
-          llvm::DiagnosticSeverity severity) {
-  function.getContext().diagnose(llvm::DiagnosticInfoUnsupported(function, "cotan: " + text, location, severity));
+void emit(const llvm::Function &function, const Twine &text,
+          const llvm::DiagnosticLocation &location, llvm::DiagnosticSeverity severity) {
+  function.getContext().diagnose(
+      llvm::DiagnosticInfoUnsupported(function, "cotan: " + text, location, severity));
 }
 
 } // namespace
 
 std::string sourcePath(StringRef directory, StringRef file) {
   SmallString<256> path;
-  if (llvm::sys::path::is_absolute(file) || (!llvm::sys::fs::current_path(path) && path == directory))
+  if (llvm::sys::path::is_absolute(file) ||
+      (!llvm::sys::fs::current_path(path) && path == directory))
     return file.str();
   path = directory;
   llvm::sys::path::append(path, file);
@@ -64,7 +68,8 @@ std::string sourcePath(StringRef directory, StringRef file) {
 }
 
 void reportAt(const llvm::Instruction &request, const Twine &cause, const Twine &remedy) {
-  emit(*request.getFunction(), cause + "\n  remedy: " + remedy, llvm::DebugLoc(placeOf(request)), llvm::DS_Error);
+  emit(*request.getFunction(), cause + "\n  remedy: " + remedy, llvm::DebugLoc(placeOf(request)),
+       llvm::DS_Error);
 }
 
 Diagnostics::Diagnostics(MLIRContext &context) : ScopedDiagnosticHandler(&context) {
@@ -76,24 +81,38 @@ void Diagnostics::forward(Diagnostic &diagnostic) {
   const DiagnosticSeverity severity = diagnostic.getSeverity();
   SmallVector<Frame> frames;
   collectFrames(diagnostic.getLocation(), "", frames);
+  // The header calls through std::invoke.
+  while (!frames.empty() && frames.back().file.contains("/c++/") &&
+         frames.back().function.contains("invoke"))
+    frames.pop_back();
   const llvm::DILocation *origin = placeOf(*request);
-  const llvm::DiagnosticLocation location = frames.empty() ? llvm::DebugLoc(origin) : locationOf(frames.front(), context);
+  const llvm::DiagnosticLocation location =
+      frames.empty() ? llvm::DebugLoc(origin) : locationOf(frames.front(), context);
   std::string text = diagnostic.str();
-  if (severity != DiagnosticSeverity::Error && !given.insert((frames.empty() ? "" : frames.front().place()) + text).second)
+  if (severity != DiagnosticSeverity::Error &&
+      !given.insert((frames.empty() ? "" : frames.front().place()) + text).second)
     return;
   if (severity == DiagnosticSeverity::Remark) {
-    context.diagnose(llvm::OptimizationRemark("cotan", "Loop", location, request->getParent()) << text);
+    context.diagnose(llvm::OptimizationRemark("cotan", "Loop", location, request->getParent())
+                     << text);
     return;
   }
   for (const auto [index, frame] : llvm::enumerate(frames))
     text += (index == 0 ? "\n  in '" : "\n  called from '") +
             sourceName(frame.function.split(".omp_outlined").first) + "' at " + frame.place();
   if (origin)
-    text += ("\n  differentiated at " + sourcePath(origin->getDirectory(), origin->getFilename()) + ":" + Twine(origin->getLine())).str();
+    text += ("\n  differentiated at " + sourcePath(origin->getDirectory(), origin->getFilename()) +
+             ":" + Twine(origin->getLine()))
+                .str();
   // Cotan's own reports have their remedy as a note. Any other comes from MLIR, and is our fault.
-  const bool isOwn = !diagnostic.getNotes().empty() && diagnostic.getNotes().begin()->getLocation() == UnknownLoc::get(diagnostic.getLocation().getContext());
-  text += "\n  remedy: " + (isOwn ? diagnostic.getNotes().begin()->str() : "this is a fault in Cotan; please report it, with this source file");
-  emit(*request->getFunction(), text, location, severity == DiagnosticSeverity::Error ? llvm::DS_Error : llvm::DS_Warning);
+  const bool isOwn =
+      !diagnostic.getNotes().empty() && diagnostic.getNotes().begin()->getLocation() ==
+                                            UnknownLoc::get(diagnostic.getLocation().getContext());
+  text += "\n  remedy: " +
+          (isOwn ? diagnostic.getNotes().begin()->str()
+                 : "this is a fault in Cotan; please report it, with this source file");
+  emit(*request->getFunction(), text, location,
+       severity == DiagnosticSeverity::Error ? llvm::DS_Error : llvm::DS_Warning);
 }
 
 } // namespace cotan

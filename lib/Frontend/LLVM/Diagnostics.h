@@ -11,7 +11,8 @@ namespace cotan {
 std::string sourcePath(llvm::StringRef directory, llvm::StringRef file);
 
 /// An error in how `request` itself is written.
-void reportAt(const llvm::Instruction &request, const llvm::Twine &cause, const llvm::Twine &remedy);
+void reportAt(const llvm::Instruction &request, const llvm::Twine &cause,
+              const llvm::Twine &remedy);
 
 /// Forwards what MLIR reports while it lives. A warning or remark is given once, however many
 /// requests share its code.

@@ -15,27 +15,34 @@
 
 namespace cotan {
 
-static llvm::cl::opt<bool> verifyEach("cotan-verify", llvm::cl::desc("Verify the IR after each pass of Cotan"));
-static llvm::cl::list<std::string> printAfter("cotan-print-after", llvm::cl::CommaSeparated,
-                                              llvm::cl::desc("Print the IR after these passes of Cotan, or after lift"));
+static llvm::cl::opt<bool> verifyEach("cotan-verify",
+                                      llvm::cl::desc("Verify the IR after each pass of Cotan"));
+static llvm::cl::list<std::string>
+    printAfter("cotan-print-after", llvm::cl::CommaSeparated,
+               llvm::cl::desc("Print the IR after these passes of Cotan, or after lift"));
 
-static void describeTarget(ModuleOp module, llvm::Function &caller, llvm::FunctionAnalysisManager &analyses) {
+static void describeTarget(ModuleOp module, llvm::Function &caller,
+                           llvm::FunctionAnalysisManager &analyses) {
   OpBuilder b(module);
   const auto bits = analyses.getResult<llvm::TargetIRAnalysis>(caller).getRegisterBitWidth(
       llvm::TargetTransformInfo::RGK_FixedWidthVector);
-  module->setAttr(attr::vectorBits, b.getI64IntegerAttr(static_cast<int64_t>(bits.getFixedValue())));
+  module->setAttr(attr::vectorBits,
+                  b.getI64IntegerAttr(static_cast<int64_t>(bits.getFixedValue())));
   const llvm::Triple &triple = caller.getParent()->getTargetTriple();
   if (triple.getArch() != llvm::Triple::x86_64 || !triple.isOSGlibc())
     return;
-  const std::string features = caller.getFnAttribute("target-features").getValueAsString().str() + ",";
+  const std::string features =
+      caller.getFnAttribute("target-features").getValueAsString().str() + ",";
   StringRef isa = "sse";
-  for (const auto [feature, name] : {std::pair{"+avx,", "avx"}, {"+avx2,", "avx2"}, {"+avx512vl,", "avx512"}})
+  for (const auto [feature, name] :
+       {std::pair{"+avx,", "avx"}, {"+avx2,", "avx2"}, {"+avx512vl,", "avx512"}})
     if (StringRef(features).contains(feature))
       isa = name;
   module->setAttr(attr::isa, b.getStringAttr(isa));
 }
 
-static void describeRequest(func::FuncOp function, const Request &request, const llvm::Function &prepared) {
+static void describeRequest(func::FuncOp function, const Request &request,
+                            const llvm::Function &prepared) {
   OpBuilder b(function);
   function->setAttr(attr::request, b.getStringAttr(request.isReverse ? "reverse" : "forward"));
   function->setAttr(attr::width, b.getI64IntegerAttr(request.width));
@@ -57,15 +64,17 @@ static LogicalResult runPasses(ModuleOp module) {
   PassManager passes(module.getContext());
   passes.enableVerifier(verifyEach);
   if (!printAfter.empty())
-    passes.enableIRPrinting([](Pass *, Operation *) { return false; },
-                            [](Pass *pass, Operation *) { return llvm::is_contained(printAfter, pass->getArgument()); },
-                            /*printModuleScope=*/false, /*printAfterOnlyOnChange=*/false);
+    passes.enableIRPrinting(
+        [](Pass *, Operation *) { return false; },
+        [](Pass *pass, Operation *) { return llvm::is_contained(printAfter, pass->getArgument()); },
+        /*printModuleScope=*/false, /*printAfterOnlyOnChange=*/false);
   addRequestPipeline(passes);
   return passes.run(module);
 }
 
 bool hasRequests(const llvm::Module &module) {
-  return llvm::any_of(module, [](const llvm::Function &function) { return isEntryPoint(function); });
+  return llvm::any_of(module,
+                      [](const llvm::Function &function) { return isEntryPoint(function); });
 }
 
 void answerRequests(llvm::Module &host, llvm::FunctionAnalysisManager &analyses, bool optimise) {
@@ -83,7 +92,8 @@ void answerRequests(llvm::Module &host, llvm::FunctionAnalysisManager &analyses,
   {
     // Everything is prepared before any request is answered, so that none sees another's answer.
     Preparer preparer(host);
-    const auto prepared = llvm::map_to_vector(requests, [&](Request &request) { return preparer.prepareRequest(*request.root); });
+    const auto prepared = llvm::map_to_vector(
+        requests, [&](Request &request) { return preparer.prepareRequest(*request.root); });
     for (auto [request, root] : llvm::zip_equal(requests, prepared)) {
       diagnostics.setRequest(request.call);
       OwningOpRef<ModuleOp> module = lift(*root, preparer, context);
@@ -94,7 +104,8 @@ void answerRequests(llvm::Module &host, llvm::FunctionAnalysisManager &analyses,
         describeTarget(*module, *request.call->getFunction(), analyses);
       if (failed(runPasses(*module)))
         continue;
-      if (const Derivative derivative = link(*module, *request.call->getFunction()); derivative.function)
+      if (const Derivative derivative = link(*module, *request.call->getFunction());
+          derivative.function)
         request.answerWith(*derivative.function, derivative.usesRuntime);
     }
   }

@@ -34,26 +34,32 @@ std::string markerName(llvm::Value *value) {
 }
 
 bool holdsOnlyFloats(llvm::Type *type) {
-  return type->isFPOrFPVectorTy() || (type->isAggregateType() && all_of(type->subtypes(), holdsOnlyFloats));
+  return type->isFPOrFPVectorTy() ||
+         (type->isAggregateType() && all_of(type->subtypes(), holdsOnlyFloats));
 }
 
 class Parser {
 public:
   explicit Parser(Request &request)
-      : request(request), call(*request.call), layout(call.getDataLayout()), b(request.createWrapper()),
-        next(call.hasStructRetAttr() ? 1 : 0) {}
+      : request(request), call(*request.call), layout(call.getDataLayout()),
+        b(request.createWrapper()), next(call.hasStructRetAttr() ? 1 : 0) {}
 
   bool parse() {
     const std::string entry = identifierIn(call.getCalledOperand()->getName(), "__enzyme_");
     if (!request.isReverse && !StringRef(entry).starts_with("__enzyme_fwddiff"))
-      return fail("Enzyme's entry point '" + entry + "' is not supported", "use __enzyme_autodiff or __enzyme_fwddiff");
-    callee = next < call.arg_size() ? dyn_cast<Function>(resolve(call.getArgOperand(next++))) : nullptr;
+      return fail("Enzyme's entry point '" + entry + "' is not supported",
+                  "use __enzyme_autodiff or __enzyme_fwddiff");
+    callee =
+        next < call.arg_size() ? dyn_cast<Function>(resolve(call.getArgOperand(next++))) : nullptr;
     if (!callee)
       return fail("cannot tell which function is to be differentiated",
-                  "name the function in the call, or use cotan::reverse or cotan::forward, which take any callable");
+                  "name the function in the call, or use cotan::reverse or cotan::forward, which "
+                  "take any callable");
     llvm::Type *result = callee->getReturnType();
-    if (callee->hasStructRetAttr() || (request.isReverse && (result->isAggregateType() || result->isVectorTy())))
-      return fail("the function returns a struct", "return it through a dup pointer, or use cotan::reverse with cotan::seed");
+    if (callee->hasStructRetAttr() ||
+        (request.isReverse && (result->isAggregateType() || result->isVectorTy())))
+      return fail("the function returns a struct",
+                  "return it through a dup pointer, or use cotan::reverse with cotan::seed");
     if (!all_of(callee->args(), [&](Argument &parameter) { return parseParameter(parameter); }))
       return false;
     if (next != call.arg_size())
@@ -85,12 +91,14 @@ private:
 
   llvm::Value *take(const Argument &parameter, const Twine &what) {
     if (next == call.arg_size() || !markerName(call.getArgOperand(next)).empty()) {
-      fail(what + " is missing", "give one argument per parameter, and a shadow after each one that is dup");
+      fail(what + " is missing",
+           "give one argument per parameter, and a shadow after each one that is dup");
       return nullptr;
     }
     llvm::Value *value = convert(request.wrapper->getArg(next++), parameter.getType());
     if (!value)
-      fail(what + " does not have the type of the parameter", "convert it to that type; pass a reference as a pointer");
+      fail(what + " does not have the type of the parameter",
+           "convert it to that type; pass a reference as a pointer");
     return value;
   }
 
@@ -108,7 +116,8 @@ private:
                             .Case("enzyme_dupnoneed", Marker::DupNoNeed)
                             .Default(std::nullopt);
     if (!marker)
-      fail("Enzyme's marker '" + name + "' is not supported", "use enzyme_const, enzyme_out, enzyme_dup or enzyme_dupnoneed");
+      fail("Enzyme's marker '" + name + "' is not supported",
+           "use enzyme_const, enzyme_out, enzyme_dup or enzyme_dupnoneed");
     return marker;
   }
 
@@ -119,7 +128,8 @@ private:
   }
 
   void addByAddress(const std::string &name, llvm::Value *primal, llvm::Value *shadow) {
-    request.parameters.push_back({name, spill(primal), {spill(shadow)}, /*isUnneeded=*/true, /*isPrivate=*/true});
+    request.parameters.push_back(
+        {name, spill(primal), {spill(shadow)}, /*isUnneeded=*/true, /*isPrivate=*/true});
   }
 
   bool parseParameter(Argument &parameter) {
@@ -136,14 +146,16 @@ private:
     }
     if (marker == Marker::Out) {
       if (!isFloat || !request.isReverse)
-        return fail(name + " cannot be enzyme_out, which is for floats by value in reverse mode", "use enzyme_dup, with a shadow");
+        return fail(name + " cannot be enzyme_out, which is for floats by value in reverse mode",
+                    "use enzyme_dup, with a shadow");
       addByAddress(name, primal, Constant::getNullValue(type));
       outputs.emplace_back(type, request.parameters.back().shadows.front());
       return true;
     }
     if (request.isReverse && (isFloat || parameter.hasByValAttr()))
       return fail(name + " is passed by value, so a shadow cannot return its gradient",
-                  isFloat ? "use enzyme_out" : "take the struct by pointer, or use cotan::reverse with cotan::active");
+                  isFloat ? "use enzyme_out"
+                          : "take the struct by pointer, or use cotan::reverse with cotan::active");
     llvm::Value *shadow = take(parameter, "the shadow of " + name);
     if (!shadow)
       return false;
@@ -174,11 +186,14 @@ private:
       return b.CreateRet(convert(b.CreateLoad(outputs[0].first, outputs[0].second), type));
     auto *record = StructType::get(call.getContext(), to_vector(make_first_range(outputs)));
     if (layout.getTypeAllocSize(record) > layout.getTypeAllocSize(type))
-      return fail("the entry point's return type is too small for the " + Twine(outputs.size()) + " derivatives",
+      return fail("the entry point's return type is too small for the " + Twine(outputs.size()) +
+                      " derivatives",
                   "declare it to return a struct with a member for each");
-    llvm::Value *memory = call.hasStructRetAttr() ? request.wrapper->getArg(0) : spill(Constant::getNullValue(type));
+    llvm::Value *memory =
+        call.hasStructRetAttr() ? request.wrapper->getArg(0) : spill(Constant::getNullValue(type));
     for (const auto [index, output] : enumerate(outputs))
-      b.CreateAlignedStore(b.CreateLoad(output.first, output.second), b.CreateStructGEP(record, memory, index), Align(1));
+      b.CreateAlignedStore(b.CreateLoad(output.first, output.second),
+                           b.CreateStructGEP(record, memory, index), Align(1));
     return call.hasStructRetAttr() ? b.CreateRetVoid() : b.CreateRet(b.CreateLoad(type, memory));
   }
 

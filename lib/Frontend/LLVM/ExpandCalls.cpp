@@ -19,7 +19,9 @@ public:
       return reallocate();
     if (name == "posix_memalign" && call.arg_size() == 3)
       return allocateAligned();
-    if (call.arg_size() >= 3 && llvm::is_contained({"memcpy", "memmove", "memset", "__memcpy_chk", "__memmove_chk", "__memset_chk"}, name))
+    if (call.arg_size() >= 3 &&
+        llvm::is_contained(
+            {"memcpy", "memmove", "memset", "__memcpy_chk", "__memmove_chk", "__memset_chk"}, name))
       return bulk(name);
     if (call.arg_size() == 0 || !argument(0)->getType()->isFloatingPointTy())
       return nullptr;
@@ -41,7 +43,8 @@ public:
   }
 
   IR libm(StringRef name, ArrayRef<IR> arguments, llvm::Type *result = nullptr) {
-    llvm::CallInst *made = callTo(symbol(name), result ? result : argument(0)->getType(), arguments);
+    llvm::CallInst *made =
+        callTo(symbol(name), result ? result : argument(0)->getType(), arguments);
     made->setDoesNotAccessMemory();
     if (isa<llvm::FPMathOperator>(made) && isa<llvm::FPMathOperator>(call))
       made->copyFastMathFlags(&call);
@@ -59,13 +62,16 @@ private:
 
   llvm::CallInst *callTo(StringRef name, llvm::Type *result, ArrayRef<IR> arguments) {
     const auto types = llvm::map_to_vector(arguments, [](IR value) { return value->getType(); });
-    return b.CreateCall(call.getModule()->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+    return b.CreateCall(
+        call.getModule()->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)),
+        arguments);
   }
 
   /// Returns two values as the call does: in a struct, or the last ones through pointers.
   IR deliver(std::array<IR, 2> values) {
     if (call.getType()->isStructTy())
-      return b.CreateInsertValue(b.CreateInsertValue(llvm::PoisonValue::get(call.getType()), values[0], 0), values[1], 1);
+      return b.CreateInsertValue(
+          b.CreateInsertValue(llvm::PoisonValue::get(call.getType()), values[0], 0), values[1], 1);
     b.CreateStore(values[1], argument(call.arg_size() - 1));
     if (!call.getType()->isVoidTy())
       return values[0];
@@ -77,13 +83,15 @@ private:
 
   IR splitWhole() {
     const IR x = argument(0), whole = libm("trunc", x);
-    const IR fraction = b.CreateSelect(b.createIsFPClass(x, llvm::fcInf), real(0), b.CreateFSub(x, whole));
+    const IR fraction =
+        b.CreateSelect(b.createIsFPClass(x, llvm::fcInf), real(0), b.CreateFSub(x, whole));
     return deliver({libm("copysign", {fraction, x}), whole});
   }
 
   IR splitExponent() {
     const IR x = argument(0), isScaled = b.CreateAnd(isFinite(x), b.CreateFCmpUNE(x, real(0)));
-    const IR exponent = b.CreateSelect(isScaled, b.CreateAdd(libm("ilogb", x, b.getInt32Ty()), b.getInt32(1)), b.getInt32(0));
+    const IR exponent = b.CreateSelect(
+        isScaled, b.CreateAdd(libm("ilogb", x, b.getInt32Ty()), b.getInt32(1)), b.getInt32(0));
     return deliver({libm("ldexp", {x, b.CreateNeg(exponent)}), exponent});
   }
 
@@ -91,31 +99,38 @@ private:
   IR remainderAndQuotient() {
     const IR x = argument(0), y = argument(1), size = libm("fabs", y);
     const IR low = libm("fmod", {libm("fabs", x), b.CreateFMul(size, real(8))});
-    const IR count = libm("round", b.CreateFDiv(b.CreateFSub(low, libm("remainder", {low, size})), size));
-    const IR quotient = b.CreateSelect(isFinite(count), libm("copysign", {count, b.CreateFMul(x, y)}), real(0));
+    const IR count =
+        libm("round", b.CreateFDiv(b.CreateFSub(low, libm("remainder", {low, size})), size));
+    const IR quotient =
+        b.CreateSelect(isFinite(count), libm("copysign", {count, b.CreateFMul(x, y)}), real(0));
     return deliver({libm("remainder", {x, y}), b.CreateFPToSI(quotient, b.getInt32Ty())});
   }
 
   /// Gamma is negative where the floor of a negative x is odd.
   IR logGammaAndSign() {
-    const IR x = argument(0), odd = b.CreateFCmpOEQ(libm("fmod", {libm("floor", x), real(2)}), real(-1));
+    const IR x = argument(0),
+             odd = b.CreateFCmpOEQ(libm("fmod", {libm("floor", x), real(2)}), real(-1));
     const IR isNegative = b.CreateOr(odd, b.createIsFPClass(x, llvm::fcNegZero));
     return deliver({libm("lgamma", x), b.CreateSelect(isNegative, b.getInt32(-1), b.getInt32(1))});
   }
 
   IR stepToward() {
     const IR x = argument(0), goal = argument(1), wide = b.CreateFPCast(x, goal->getType());
-    const IR direction = b.CreateSelect(b.CreateFCmpOLT(wide, goal), real(INFINITY), real(-INFINITY));
-    return libm("nextafter", {x, b.CreateSelect(b.CreateFCmpUEQ(wide, goal), b.CreateFPCast(goal, x->getType()), direction)});
+    const IR direction =
+        b.CreateSelect(b.CreateFCmpOLT(wide, goal), real(INFINITY), real(-INFINITY));
+    return libm("nextafter", {x, b.CreateSelect(b.CreateFCmpUEQ(wide, goal),
+                                                b.CreateFPCast(goal, x->getType()), direction)});
   }
 
   IR bulk(StringRef name) {
     const llvm::MaybeAlign any;
     llvm::CallInst *made = nullptr;
     if (name.contains("memset"))
-      made = b.CreateMemSet(argument(0), b.CreateTrunc(argument(1), b.getInt8Ty()), argument(2), any);
+      made =
+          b.CreateMemSet(argument(0), b.CreateTrunc(argument(1), b.getInt8Ty()), argument(2), any);
     else
-      made = b.CreateMemTransferInst(name.contains("memcpy") ? llvm::Intrinsic::memcpy : llvm::Intrinsic::memmove,
+      made = b.CreateMemTransferInst(name.contains("memcpy") ? llvm::Intrinsic::memcpy
+                                                             : llvm::Intrinsic::memmove,
                                      argument(0), any, argument(1), any, argument(2));
     made->setMetadata(layoutMetadata, call.getMetadata(layoutMetadata));
     return argument(0);
@@ -124,9 +139,12 @@ private:
   /// The old block must outlive the call, for the reverse sweep.
   IR reallocate() {
     const IR old = argument(0), bytes = argument(1), fresh = callTo("malloc", b.getPtrTy(), bytes);
-    b.SetInsertPoint(SplitBlockAndInsertIfThen(b.CreateAnd(b.CreateIsNotNull(old), b.CreateIsNotNull(fresh)), &call, false));
-    const IR kept = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, bytes, callTo(marker::blockSize, b.getInt64Ty(), old));
-    b.CreateMemCpy(fresh, llvm::Align(16), old, llvm::Align(16), kept)->setMetadata(layoutMetadata, call.getMetadata(layoutMetadata));
+    b.SetInsertPoint(SplitBlockAndInsertIfThen(
+        b.CreateAnd(b.CreateIsNotNull(old), b.CreateIsNotNull(fresh)), &call, false));
+    const IR kept = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, bytes,
+                                            callTo(marker::blockSize, b.getInt64Ty(), old));
+    b.CreateMemCpy(fresh, llvm::Align(16), old, llvm::Align(16), kept)
+        ->setMetadata(layoutMetadata, call.getMetadata(layoutMetadata));
     callTo("free", b.getVoidTy(), old);
     return fresh;
   }

@@ -31,12 +31,15 @@ bool parseHeaderRequest(Request &request) {
 
   IRBuilder<> b(request.createWrapper());
   for (const auto [index, kind] : enumerate(kinds)) {
-    const std::string name = index == 0 ? "result" : index == 1 ? "callable" : "argument " + std::to_string(index - 1);
+    const std::string name = index == 0   ? "result"
+                             : index == 1 ? "callable"
+                                          : "argument " + std::to_string(index - 1);
     Request::Parameter parameter{name, request.wrapper->getArg(fixed + index)};
     parameter.isPrivate = kind == 'p' || index == 0;
     for (unsigned lane = 0; kind != 'c' && lane < request.width; ++lane)
-      parameter.shadows.push_back(b.CreateLoad(
-          b.getPtrTy(), b.CreateConstGEP1_64(b.getPtrTy(), request.wrapper->getArg(3), index * request.width + lane)));
+      parameter.shadows.push_back(
+          b.CreateLoad(b.getPtrTy(), b.CreateConstGEP1_64(b.getPtrTy(), request.wrapper->getArg(3),
+                                                          index * request.width + lane)));
     request.parameters.push_back(parameter);
   }
   request.position = b.CreateRetVoid();

@@ -55,7 +55,8 @@ private:
     if (!symbol->hasName())
       symbol->setName("cotan.unnamed");
     if (auto *type = dyn_cast<llvm::FunctionType>(symbol->getValueType())) {
-      auto *declaration = llvm::Function::Create(type, llvm::Function::ExternalLinkage, symbol->getName(), *module);
+      auto *declaration =
+          llvm::Function::Create(type, llvm::Function::ExternalLinkage, symbol->getName(), *module);
       if (auto *function = dyn_cast<llvm::Function>(symbol)) {
         declaration->setCallingConv(function->getCallingConv());
         if (!preparer.isCopy(function))
@@ -66,12 +67,14 @@ private:
     // Only the size of a global matters, and its type might not survive the import.
     auto *global = dyn_cast<llvm::GlobalVariable>(symbol);
     llvm::Type *type = symbol->getValueType();
-    const uint64_t bytes = type->isSized() ? module->getDataLayout().getTypeAllocSize(type).getFixedValue() : 0;
+    const uint64_t bytes =
+        type->isSized() ? module->getDataLayout().getTypeAllocSize(type).getFixedValue() : 0;
     if (global)
       globals.push_back(global);
-    return new llvm::GlobalVariable(*module, llvm::ArrayType::get(llvm::Type::getInt8Ty(module->getContext()), bytes),
-                                    global && global->isConstant(), llvm::GlobalValue::ExternalLinkage, nullptr,
-                                    symbol->getName(), nullptr, symbol->getThreadLocalMode());
+    return new llvm::GlobalVariable(
+        *module, llvm::ArrayType::get(llvm::Type::getInt8Ty(module->getContext()), bytes),
+        global && global->isConstant(), llvm::GlobalValue::ExternalLinkage, nullptr,
+        symbol->getName(), nullptr, symbol->getThreadLocalMode());
   }
 
   Preparer &preparer;
@@ -100,7 +103,8 @@ Location plainLocation(Location loc) {
           name = function.getName() ? function.getName() : function.getLinkageName();
         });
   if (file)
-    place = FileLineColLoc::get(loc.getContext(), sourcePath(file.getDirectory(), file.getName()), place.getLine(), place.getColumn());
+    place = FileLineColLoc::get(loc.getContext(), sourcePath(file.getDirectory(), file.getName()),
+                                place.getLine(), place.getColumn());
   return name ? Location(NameLoc::get(name, place)) : place;
 }
 
@@ -123,8 +127,10 @@ void describeGlobal(LLVM::GlobalOp op, const llvm::GlobalVariable &global) {
     op->setAttr(attr::visible, b.getUnitAttr());
   if (isInAnInitialiser(&global))
     op->setAttr(attr::aliased, b.getUnitAttr());
-  const auto layout = layoutOf(global.getValueType(), global.getDataLayout(), /*firstMemberWillDo=*/true);
-  if (layout && llvm::any_of(layout->runs, [](Layout::Run run) { return run.scalar == Layout::Scalar::Pointer; }))
+  const auto layout =
+      layoutOf(global.getValueType(), global.getDataLayout(), /*firstMemberWillDo=*/true);
+  if (layout && llvm::any_of(layout->runs,
+                             [](Layout::Run run) { return run.scalar == Layout::Scalar::Pointer; }))
     op->setAttr(attr::layout, b.getStringAttr(layout->str()));
 }
 
@@ -141,8 +147,9 @@ OwningOpRef<ModuleOp> lift(llvm::Function &root, Preparer &preparer, MLIRContext
     if (function.isDeclaration())
       extractor.callees.try_emplace(function.getName(), describeCallee(function));
 
-  OwningOpRef<ModuleOp> module = translateLLVMIRToModule(std::move(extractor.module), &context, /*emitExpensiveWarnings=*/false,
-                                                         /*dropDICompositeTypeElements=*/true, /*loadAllDialects=*/false);
+  OwningOpRef<ModuleOp> module = translateLLVMIRToModule(
+      std::move(extractor.module), &context, /*emitExpensiveWarnings=*/false,
+      /*dropDICompositeTypeElements=*/true, /*loadAllDialects=*/false);
   if (!module)
     return nullptr;
   simplifyLocations(*module);

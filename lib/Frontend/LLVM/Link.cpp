@@ -6,12 +6,13 @@
 namespace cotan {
 
 static void compileLike(llvm::Function &function, const llvm::Function &caller) {
-  for (const StringRef name : {"target-cpu", "target-features", "tune-cpu", "frame-pointer", "prefer-vector-width",
-                               "denormal-fp-math", "probe-stack"})
+  for (const StringRef name : {"target-cpu", "target-features", "tune-cpu", "frame-pointer",
+                               "prefer-vector-width", "denormal-fp-math", "probe-stack"})
     if (caller.hasFnAttribute(name))
       function.addFnAttr(caller.getFnAttribute(name));
   using Kind = llvm::Attribute;
-  for (const auto kind : {Kind::UWTable, Kind::SanitizeAddress, Kind::SanitizeThread, Kind::SanitizeMemory})
+  for (const auto kind :
+       {Kind::UWTable, Kind::SanitizeAddress, Kind::SanitizeThread, Kind::SanitizeMemory})
     if (caller.hasFnAttribute(kind))
       function.addFnAttr(caller.getFnAttribute(kind));
 }
@@ -33,7 +34,8 @@ Derivative link(ModuleOp module, llvm::Function &caller) {
     if (symbol.isDeclaration() && symbol.use_empty())
       continue;
     derivative.usesRuntime |= symbol.isDeclaration() && symbol.getName().starts_with("cotan_");
-    if (llvm::GlobalValue *existing = symbol.isDeclaration() ? host.getNamedValue(symbol.getName()) : nullptr)
+    if (llvm::GlobalValue *existing =
+            symbol.isDeclaration() ? host.getNamedValue(symbol.getName()) : nullptr)
       symbol.replaceAllUsesWith(existing);
     else
       moved.push_back(&symbol);

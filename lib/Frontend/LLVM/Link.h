@@ -12,8 +12,8 @@ struct Derivative {
   bool usesRuntime = false;
 };
 
-/// Moves the definitions of a lowered `module` into the module of `caller`, as internal symbols that
-/// are compiled for the same target. Declarations resolve by name, to internal symbols too.
+/// Moves the definitions of a lowered `module` into the module of `caller`, as internal symbols
+/// that are compiled for the same target. Declarations resolve by name, to internal symbols too.
 Derivative link(ModuleOp module, llvm::Function &caller);
 
 } // namespace cotan

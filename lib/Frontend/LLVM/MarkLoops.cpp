@@ -32,23 +32,32 @@ Plan analyse(llvm::Loop *loop, llvm::ScalarEvolution &evolution, llvm::SCEVExpan
   llvm::Instruction *before = loop->getLoopPreheader()->getTerminator();
   llvm::Type *wide = llvm::Type::getInt64Ty(before->getContext());
   const auto canExpand = [&](const llvm::SCEV *value) {
-    return !isa<llvm::SCEVCouldNotCompute>(value) && evolution.getTypeSizeInBits(value->getType()) <= 64 &&
+    return !isa<llvm::SCEVCouldNotCompute>(value) &&
+           evolution.getTypeSizeInBits(value->getType()) <= 64 &&
            expander.isSafeToExpandAt(value, before);
   };
-  const auto expand = [&](const llvm::SCEV *value) { return expander.expandCodeFor(value, nullptr, before); };
+  const auto expand = [&](const llvm::SCEV *value) {
+    return expander.expandCodeFor(value, nullptr, before);
+  };
   const llvm::SCEV *backedges = evolution.getBackedgeTakenCount(loop);
   if (!canExpand(backedges))
     return plan;
   plan.count = expand(evolution.getTripCountFromExitCount(backedges, wide, loop));
   for (llvm::PHINode &phi : loop->getHeader()->phis()) {
-    const auto *line = evolution.isSCEVable(phi.getType()) ? dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(&phi)) : nullptr;
-    if (!line || line->getLoop() != loop || !line->isAffine() || !canExpand(line->getStepRecurrence(evolution)))
+    const auto *line = evolution.isSCEVable(phi.getType())
+                           ? dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(&phi))
+                           : nullptr;
+    if (!line || line->getLoop() != loop || !line->isAffine() ||
+        !canExpand(line->getStepRecurrence(evolution)))
       continue;
     llvm::IRBuilder<> b(before);
     const bool isSigned = line->hasNoSignedWrap() || !line->hasNoUnsignedWrap();
-    const auto widen = [&](IR value) { return value->getType()->isPointerTy() ? value : b.CreateIntCast(value, wide, isSigned); };
+    const auto widen = [&](IR value) {
+      return value->getType()->isPointerTy() ? value : b.CreateIntCast(value, wide, isSigned);
+    };
     plan.inductions.push_back({&phi, widen(phi.getIncomingValueForBlock(before->getParent())),
-                               widen(expand(line->getStepRecurrence(evolution))), line->hasNoSignedWrap(), !isSigned});
+                               widen(expand(line->getStepRecurrence(evolution))),
+                               line->hasNoSignedWrap(), !isSigned});
   }
   return plan;
 }
@@ -58,8 +67,8 @@ IR threadLimitOf(const llvm::Loop &loop, const llvm::LoopInfo &loops) {
   for (llvm::BasicBlock *block : loop.blocks())
     for (llvm::Instruction &instruction : *block)
       if (auto *call = dyn_cast<llvm::CallInst>(&instruction);
-          call && call->getCalledOperand()->getName() == marker::threads && loops.getLoopFor(block) == &loop &&
-          loop.isLoopInvariant(call->getArgOperand(0)))
+          call && call->getCalledOperand()->getName() == marker::threads &&
+          loops.getLoopFor(block) == &loop && loop.isLoopInvariant(call->getArgOperand(0)))
         return call->getArgOperand(0);
   return nullptr;
 }
@@ -68,20 +77,23 @@ void apply(const Plan &plan, const llvm::LoopInfo &loops) {
   llvm::BasicBlock *header = plan.loop->getHeader();
   llvm::IRBuilder<> b(header, header->getFirstInsertionPt());
   b.SetCurrentDebugLocation(plan.loop->getStartLoc());
-  unsigned flags = getIntLoopAttribute(plan.loop, marker::flags) | (plan.count ? marker::Counted : 0);
+  unsigned flags =
+      getIntLoopAttribute(plan.loop, marker::flags) | (plan.count ? marker::Counted : 0);
   // The mark and the call must agree, lest optimisation has moved either to another loop.
   const IR limit = flags & marker::Threads ? threadLimitOf(*plan.loop, loops) : nullptr;
   if (!limit)
     flags &= ~marker::Threads;
   const IR counter = b.CreateCall(
-      header->getModule()->getOrInsertFunction(marker::loop, b.getInt64Ty(), b.getInt64Ty(), b.getInt32Ty(), b.getInt32Ty()),
+      header->getModule()->getOrInsertFunction(marker::loop, b.getInt64Ty(), b.getInt64Ty(),
+                                               b.getInt32Ty(), b.getInt32Ty()),
       {plan.count ? plan.count : b.getInt64(0), b.getInt32(flags), limit ? limit : b.getInt32(0)});
   for (const Induction &induction : plan.inductions) {
     const IR offset = b.CreateMul(counter, induction.step);
     llvm::Type *type = induction.phi->getType();
     induction.phi->replaceAllUsesWith(
         type->isPointerTy() ? b.CreatePtrAdd(induction.start, offset)
-                            : b.CreateTrunc(b.CreateAdd(induction.start, offset), type, "", induction.noUnsignedWrap, induction.noSignedWrap));
+                            : b.CreateTrunc(b.CreateAdd(induction.start, offset), type, "",
+                                            induction.noUnsignedWrap, induction.noSignedWrap));
   }
 }
 

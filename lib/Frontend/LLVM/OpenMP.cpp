@@ -16,7 +16,8 @@ bool isRegion(const Function &function) { return function.getName().contains(".o
 
 static StringRef calleeName(const CallInst &call) { return call.getCalledOperand()->getName(); }
 
-static SmallVector<CallInst *> callsNamed(Function &function, function_ref<bool(StringRef)> accept) {
+static SmallVector<CallInst *> callsNamed(Function &function,
+                                          function_ref<bool(StringRef)> accept) {
   SmallVector<CallInst *> calls;
   for (llvm::Instruction &instruction : instructions(function))
     if (auto *call = dyn_cast<CallInst>(&instruction); call && accept(calleeName(*call)))
@@ -29,10 +30,15 @@ static SmallVector<CallInst *> callsNamed(Function &function, function_ref<bool(
 
 void raiseForks(Function &function, function_ref<bool(Function &)> canRaise) {
   const auto regionOf = [](CallInst *call) {
-    return dyn_cast<Function>(calleeName(*call) == "__kmpc_fork_call" ? call->getArgOperand(2) : call->getCalledOperand());
+    return dyn_cast<Function>(calleeName(*call) == "__kmpc_fork_call" ? call->getArgOperand(2)
+                                                                      : call->getCalledOperand());
   };
-  const auto starts = callsNamed(function, [](StringRef name) { return name == "__kmpc_fork_call" || name.contains(".omp_outlined"); });
-  if (starts.empty() || !llvm::all_of(starts, [&](CallInst *call) { return regionOf(call) && canRaise(*regionOf(call)); }))
+  const auto starts = callsNamed(function, [](StringRef name) {
+    return name == "__kmpc_fork_call" || name.contains(".omp_outlined");
+  });
+  if (starts.empty() || !llvm::all_of(starts, [&](CallInst *call) {
+        return regionOf(call) && canRaise(*regionOf(call));
+      }))
     return;
   llvm::IRBuilder<> b(&function.getEntryBlock().front());
   llvm::Value *limit = b.CreateAlloca(b.getInt32Ty()), *thread = b.CreateAlloca(b.getInt32Ty());
@@ -51,15 +57,18 @@ void raiseForks(Function &function, function_ref<bool(Function &)> canRaise) {
     // A false `if` clause calls the region directly.
     if (!isFork)
       b.CreateStore(b.getInt32(1), limit);
-    b.CreateStore(b.CreateCall(function.getParent()->getOrInsertFunction("__kmpc_global_thread_num", b.getInt32Ty(), b.getPtrTy()),
-                               llvm::ConstantPointerNull::get(b.getPtrTy())), thread);
+    b.CreateStore(b.CreateCall(function.getParent()->getOrInsertFunction(
+                                   "__kmpc_global_thread_num", b.getInt32Ty(), b.getPtrTy()),
+                               llvm::ConstantPointerNull::get(b.getPtrTy())),
+                  thread);
     SmallVector<llvm::Value *> arguments{thread, limit};
     llvm::append_range(arguments, llvm::drop_begin(call->args(), isFork ? 3 : 2));
     b.CreateCall(regionOf(call), arguments);
     b.CreateStore(b.getInt32(0), limit);
     call->eraseFromParent();
   }
-  for (CallInst *call : callsNamed(function, [](StringRef name) { return name == "__kmpc_global_thread_num"; })) {
+  for (CallInst *call :
+       callsNamed(function, [](StringRef name) { return name == "__kmpc_global_thread_num"; })) {
     call->setDoesNotAccessMemory();
     call->setDoesNotThrow();
     call->addFnAttr(llvm::Attribute::WillReturn);
@@ -67,20 +76,23 @@ void raiseForks(Function &function, function_ref<bool(Function &)> canRaise) {
 }
 
 static void addFlag(llvm::Loop *loop, marker::LoopFlags flag) {
-  addStringMetadataToLoop(loop, marker::flags.data(), getIntLoopAttribute(loop, marker::flags) | flag);
+  addStringMetadataToLoop(loop, marker::flags.data(),
+                          getIntLoopAttribute(loop, marker::flags) | flag);
 }
 
 namespace {
 
 class Worksharing {
 public:
-  explicit Worksharing(Function &region) : region(region), dominators(region), loops(dominators), b(region.getContext()) {
+  explicit Worksharing(Function &region)
+      : region(region), dominators(region), loops(dominators), b(region.getContext()) {
     b.SetInsertPointPastAllocas(&region);
     limit = b.CreateLoad(b.getInt32Ty(), region.getArg(1));
   }
 
   bool run() {
-    const auto calls = callsNamed(region, [](StringRef name) { return name.starts_with("__kmpc_"); });
+    const auto calls =
+        callsNamed(region, [](StringRef name) { return name.starts_with("__kmpc_"); });
     if (!llvm::all_of(calls, [&](CallInst *call) { return replace(*call); }) || !foundLoop)
       return false;
     for (CallInst *call : replaced)
@@ -102,8 +114,10 @@ private:
     } else if (name.starts_with("dispatch_next")) {
       if (!raiseDynamic(call))
         return false;
-    } else if (!llvm::is_contained({"for_static_fini", "dispatch_deinit", "reduce", "reduce_nowait", "end_reduce", "end_reduce_nowait",
-                                    "barrier", "single", "end_single", "master", "end_master"}, name)) {
+    } else if (!llvm::is_contained({"for_static_fini", "dispatch_deinit", "reduce", "reduce_nowait",
+                                    "end_reduce", "end_reduce_nowait", "barrier", "single",
+                                    "end_single", "master", "end_master"},
+                                   name)) {
       // These stay: critical sections as calls, and nested regions for raiseForks.
       return name.contains("critical") || name == "global_thread_num" || name == "fork_call" ||
              name.starts_with("push_") || name.ends_with("serialized_parallel");
@@ -139,11 +153,11 @@ private:
     const auto *schedule = dyn_cast<llvm::ConstantInt>(init.getArgOperand(2));
     b.CreateStore(b.getInt32(1), init.getArgOperand(3));
     return schedule && llvm::all_of(loopsAfter(init), [&](llvm::Loop *loop) {
-      if ((schedule->getZExtValue() & scheduleBits) != unchunked)
-        return raiseChunks(loop);
-      mark(loop);
-      return true;
-    });
+             if ((schedule->getZExtValue() & scheduleBits) != unchunked)
+               return raiseChunks(loop);
+             mark(loop);
+             return true;
+           });
   }
 
   bool raiseDynamic(CallInst &next) {
@@ -159,7 +173,8 @@ private:
     if (!chunks || !chunks->getLoopLatch())
       return false;
     chunks->getExitEdges(exits);
-    const auto *exit = llvm::find_if(exits, [&](auto edge) { return loops.getLoopFor(edge.first) == chunks; });
+    const auto *exit =
+        llvm::find_if(exits, [&](auto edge) { return loops.getLoopFor(edge.first) == chunks; });
     if (exit == exits.end())
       return false;
     breaks.emplace_back(chunks->getLoopLatch(), exit->second);
@@ -173,7 +188,9 @@ private:
     addFlag(loop, marker::Threads);
     addStringMetadataToLoop(loop, "llvm.loop.unroll.disable", 1);
     b.SetInsertPoint(loop->getLoopLatch()->getTerminator());
-    CallInst *call = b.CreateCall(region.getParent()->getOrInsertFunction(marker::threads, b.getVoidTy(), b.getInt32Ty()), limit);
+    CallInst *call = b.CreateCall(
+        region.getParent()->getOrInsertFunction(marker::threads, b.getVoidTy(), b.getInt32Ty()),
+        limit);
     call->setOnlyAccessesInaccessibleMemory();
     call->setDoesNotThrow();
     call->addFnAttr(llvm::Attribute::WillReturn);

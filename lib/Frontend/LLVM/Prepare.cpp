@@ -20,9 +20,11 @@ static constexpr StringLiteral cleanUp =
     "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg";
 // Redundancy elimination that inserts phis would make iterations depend on each other.
 static constexpr StringLiteral shapeLoops =
-    "loop-mssa(loop-instsimplify,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>),simplifycfg,"
+    "loop-mssa(loop-instsimplify,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>),"
+    "simplifycfg,"
     "instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion,loop-unroll-full),sroa<modify-cfg>,"
-    "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm<allowspeculation>),adce,simplifycfg";
+    "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,dse,loop-mssa(licm<allowspeculation>),"
+    "adce,simplifycfg";
 
 /// In instructions. Inlining is what lets loops fuse and vectorise across calls, so it is eager.
 static constexpr unsigned largestInlined = 1500, largestCaller = 20000, tinyCallee = 12;
@@ -52,7 +54,8 @@ static StringRef obstacleIn(const Function &function) {
   if (resumesAfterCatch(function))
     return "it catches exceptions; catch them outside the differentiated function";
   for (const llvm::BasicBlock &block : function)
-    if (isa<llvm::IndirectBrInst, llvm::CallBrInst>(block.getTerminator()) || block.hasAddressTaken())
+    if (isa<llvm::IndirectBrInst, llvm::CallBrInst>(block.getTerminator()) ||
+        block.hasAddressTaken())
       return "it uses a computed goto or asm goto; use a switch";
   return {};
 }
@@ -62,7 +65,8 @@ Preparer::Preparer(llvm::Module &module) : module(module) {
   for (Function &function : module) {
     if (function.isDeclaration())
       inferNonMandatoryLibFuncAttrs(function, llvm::TargetLibraryInfo(library, &function));
-    if (function.hasAddressTaken() && !isRegion(function) && !function.getName().starts_with("_ZN5cotan6detail6invoke"))
+    if (function.hasAddressTaken() && !isRegion(function) &&
+        !function.getName().starts_with("_ZN5cotan6detail6invoke"))
       addressTaken.push_back(&function);
   }
 }
@@ -74,7 +78,8 @@ Preparer::~Preparer() {
     copy->eraseFromParent();
   for (Function *function : deadEnds) {
     function->removeFnAttr(llvm::Attribute::Memory);
-    for (const auto kind : {llvm::Attribute::NoReturn, llvm::Attribute::Cold, llvm::Attribute::NoInline})
+    for (const auto kind :
+         {llvm::Attribute::NoReturn, llvm::Attribute::Cold, llvm::Attribute::NoInline})
       function->addFnAttr(kind);
     if (function->use_empty())
       function->eraseFromParent();
@@ -99,7 +104,8 @@ static void copyByValueArguments(Function &function) {
     llvm::AllocaInst *own = b.CreateAlloca(type);
     own->setAlignment(std::max(own->getAlign(), argument.getParamAlign().valueOrOne()));
     argument.replaceAllUsesWith(own);
-    CallInst *copy = b.CreateMemCpy(own, own->getAlign(), &argument, {}, function.getDataLayout().getTypeAllocSize(type));
+    CallInst *copy = b.CreateMemCpy(own, own->getAlign(), &argument, {},
+                                    function.getDataLayout().getTypeAllocSize(type));
     if (const auto layout = layoutOf(type, function.getDataLayout()))
       setLayoutHint(*copy, *layout);
     argument.removeAttr(llvm::Attribute::ByVal);
@@ -110,14 +116,16 @@ static void copyByValueArguments(Function &function) {
 bool Preparer::normalise(Function &copy) {
   copy.setLinkage(Function::InternalLinkage);
   copy.setComdat(nullptr);
-  for (const auto kind : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline, llvm::Attribute::OptimizeForSize, llvm::Attribute::MinSize})
+  for (const auto kind : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline,
+                          llvm::Attribute::OptimizeForSize, llvm::Attribute::MinSize})
     copy.removeFnAttr(kind);
   for (Instruction &instruction : instructions(copy))
     instruction.dropDbgRecords();
   if (isRegion(copy)) {
     // With -g, a region only passes its arguments on to the real one.
     for (CallInst *call : callsIn(copy))
-      if (llvm::InlineFunctionInfo info; call->getCalledOperand()->getName().contains("omp_outlined_debug__") &&
+      if (llvm::InlineFunctionInfo info;
+          call->getCalledOperand()->getName().contains("omp_outlined_debug__") &&
           &copy.getEntryBlock() == call->getParent() && !copy.getName().contains("_debug__"))
         InlineFunction(*call, info);
   }
@@ -174,30 +182,35 @@ void Preparer::optimise(Function &copy, bool isRoot) {
   } while (resolveCalls(copy, isRoot) && ++rounds < mostInliningRounds);
 }
 
-bool Preparer::shouldInline(const Function &caller, Function &callee, const Function &original) const {
+bool Preparer::shouldInline(const Function &caller, Function &callee,
+                            const Function &original) const {
   if (states.lookup(&callee) == State::InProgress)
     return false;
   if (isRegion(callee))
     return true;
   // At -O0 every function is noinline, and optnone too. In a parallel loop, a call costs atomics.
-  if (original.hasFnAttribute(llvm::Attribute::NoInline) && !original.hasOptNone() && !isRegion(caller))
+  if (original.hasFnAttribute(llvm::Attribute::NoInline) && !original.hasOptNone() &&
+      !isRegion(caller))
     return false;
   const unsigned size = callee.getInstructionCount();
-  return size <= tinyCallee || ((size <= largestInlined || original.hasOneUse() || caller.getName().contains(".root")) &&
-                                caller.getInstructionCount() + size <= largestCaller);
+  return size <= tinyCallee ||
+         ((size <= largestInlined || original.hasOneUse() || caller.getName().contains(".root")) &&
+          caller.getInstructionCount() + size <= largestCaller);
 }
 
 /// A root passes its pointers straight on, so what `restrict` promises holds for all of it.
 static void inheritRestrict(CallInst &call, const Function &callee) {
   for (auto [actual, parameter] : llvm::zip(call.args(), callee.args()))
-    if (auto *argument = dyn_cast<llvm::Argument>(actual); argument && argument->hasOneUse() && parameter.hasNoAliasAttr())
+    if (auto *argument = dyn_cast<llvm::Argument>(actual);
+        argument && argument->hasOneUse() && parameter.hasNoAliasAttr())
       argument->addAttr(llvm::Attribute::NoAlias);
 }
 
 /// Makes `call` go to the copy of its callee, and returns that; null if nothing changed.
 Function *Preparer::redirect(CallInst &call) {
   Function *original = calleeOf(call);
-  Function *callee = original && !isCopy(original) && !original->isIntrinsic() ? prepare(*original) : nullptr;
+  Function *callee =
+      original && !isCopy(original) && !original->isIntrinsic() ? prepare(*original) : nullptr;
   if (callee) {
     call.setCalledFunction(callee);
     call.setAttributes({});
@@ -235,11 +248,15 @@ bool Preparer::promoteIndirectCalls(Function &copy) {
       promoteCallWithIfThenElse(*call, candidate);
     llvm::IRBuilder<> b(call);
     const llvm::DILocation *place = call->getDebugLoc();
-    const std::string where = place ? (place->getFilename() + ":" + Twine(place->getLine()) + ": ").str() : "";
+    const std::string where =
+        place ? (place->getFilename() + ":" + Twine(place->getLine()) + ": ").str() : "";
     auto fail = module.getOrInsertFunction("cotan_fail", b.getVoidTy(), b.getPtrTy());
     opaque[cast<Function>(fail.getCallee())].library = Library::Abort;
-    b.CreateCall(fail, b.CreateGlobalString(where + "cannot differentiate this indirect call: the function that it reaches is not "
-                                                    "defined in this source file. Define it there, and take its address there."));
+    b.CreateCall(fail,
+                 b.CreateGlobalString(
+                     where +
+                     "cannot differentiate this indirect call: the function that it reaches is not "
+                     "defined in this source file. Define it there, and take its address there."));
     if (!call->getType()->isVoidTy())
       call->replaceAllUsesWith(llvm::Constant::getNullValue(call->getType()));
     call->eraseFromParent();

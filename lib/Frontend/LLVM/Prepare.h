@@ -34,7 +34,8 @@ private:
   void optimise(llvm::Function &copy, bool isRoot = false);
   llvm::Function *redirect(llvm::CallInst &call);
   bool resolveCalls(llvm::Function &copy, bool isRoot);
-  bool shouldInline(const llvm::Function &caller, llvm::Function &callee, const llvm::Function &original) const;
+  bool shouldInline(const llvm::Function &caller, llvm::Function &callee,
+                    const llvm::Function &original) const;
   bool promoteIndirectCalls(llvm::Function &copy);
 
   llvm::Module &module;

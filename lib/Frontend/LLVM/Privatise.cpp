@@ -33,7 +33,8 @@ struct Usage {
     for (size_t i = 0; i < pointers.size(); ++i)
       for (llvm::Use &use : pointers[i]->uses()) {
         auto *user = cast<Instruction>(use.getUser());
-        if (isa<llvm::GetElementPtrInst>(user) || (loop.contains(user) && isa<llvm::PHINode, llvm::SelectInst>(user))) {
+        if (isa<llvm::GetElementPtrInst>(user) ||
+            (loop.contains(user) && isa<llvm::PHINode, llvm::SelectInst>(user))) {
           if (pointers.insert(user) && !loop.contains(user))
             derived.push_back(user);
         } else if (!user->isLifetimeStartOrEnd() && !isa<llvm::ICmpInst>(user)) {
@@ -44,15 +45,18 @@ struct Usage {
 
 private:
   void note(const llvm::Use &use, Instruction &user, const llvm::Loop &loop) {
-    const bool reads = isa<llvm::LoadInst>(user) || (isa<llvm::MemTransferInst>(user) && use.getOperandNo() == 1);
+    const bool reads =
+        isa<llvm::LoadInst>(user) || (isa<llvm::MemTransferInst>(user) && use.getOperandNo() == 1);
     if (loop.contains(&user)) {
       inside = true;
       writtenInside |= !reads;
       return;
     }
     auto *call = dyn_cast<llvm::CallInst>(&user);
-    const bool frees = call && call->getCalledFunction() && describeCallee(*call->getCalledFunction()).isDeallocator;
-    escapesOutside |= !reads && !frees && !isa<llvm::MemIntrinsic>(user) && !(isa<llvm::StoreInst>(user) && use.getOperandNo() == 1);
+    const bool frees = call && call->getCalledFunction() &&
+                       describeCallee(*call->getCalledFunction()).isDeallocator;
+    escapesOutside |= !reads && !frees && !isa<llvm::MemIntrinsic>(user) &&
+                      !(isa<llvm::StoreInst>(user) && use.getOperandNo() == 1);
     (isPotentiallyReachable(loop.getHeader(), user.getParent()) ? after : before) = true;
   }
 };
@@ -83,15 +87,20 @@ bool isScopedIn(const AllocaInst &variable, const llvm::Loop &loop) {
   });
 }
 
-bool privatise(Instruction &allocation, const llvm::Loop &loop, const llvm::DominatorTree &dominators) {
+bool privatise(Instruction &allocation, const llvm::Loop &loop,
+               const llvm::DominatorTree &dominators) {
   const Usage usage(allocation, loop);
   if (!usage.escapesOutside && !usage.writtenInside)
     return true;
   auto *variable = dyn_cast<AllocaInst>(&allocation);
   if (!variable || usage.escapesOutside || usage.after ||
-      !llvm::all_of(usage.derived, [&](Instruction *pointer) { return dominators.dominates(pointer, loop.getHeader()); }) ||
+      !llvm::all_of(
+          usage.derived,
+          [&](Instruction *pointer) { return dominators.dominates(pointer, loop.getHeader()); }) ||
       llvm::any_of(loop.getHeader()->phis(), [&](llvm::PHINode &phi) {
-        return phi.getType()->isPointerTy() && getUnderlyingObject(phi.getIncomingValueForBlock(loop.getLoopPredecessor())) == variable;
+        return phi.getType()->isPointerTy() &&
+               getUnderlyingObject(phi.getIncomingValueForBlock(loop.getLoopPredecessor())) ==
+                   variable;
       }))
     return false;
   const bool isScoped = isScopedIn(*variable, loop);
@@ -104,8 +113,9 @@ bool privatise(Instruction &allocation, const llvm::Loop &loop, const llvm::Domi
     return true;
   llvm::IRBuilder<> b(copy->getNextNode());
   const llvm::DataLayout &dataLayout = copy->getDataLayout();
-  llvm::Value *bytes = b.CreateMul(b.CreateZExtOrTrunc(copy->getArraySize(), b.getInt64Ty()),
-                                   b.getInt64(dataLayout.getTypeAllocSize(copy->getAllocatedType())));
+  llvm::Value *bytes =
+      b.CreateMul(b.CreateZExtOrTrunc(copy->getArraySize(), b.getInt64Ty()),
+                  b.getInt64(dataLayout.getTypeAllocSize(copy->getAllocatedType())));
   b.CreateMemCpy(copy, copy->getAlign(), variable, variable->getAlign(), bytes);
   return true;
 }
@@ -113,8 +123,11 @@ bool privatise(Instruction &allocation, const llvm::Loop &loop, const llvm::Domi
 enum class Verdict : uint8_t { Harmless, OneThread, Unsupported };
 
 /// What an instruction outside the worksharing loops means for `loop`.
-Verdict judge(Instruction &instruction, const llvm::Loop &loop, const llvm::DominatorTree &dominators) {
-  const auto verdict = [](bool harmless) { return harmless ? Verdict::Harmless : Verdict::OneThread; };
+Verdict judge(Instruction &instruction, const llvm::Loop &loop,
+              const llvm::DominatorTree &dominators) {
+  const auto verdict = [](bool harmless) {
+    return harmless ? Verdict::Harmless : Verdict::OneThread;
+  };
   if (isa<AllocaInst>(instruction))
     return verdict(privatise(instruction, loop, dominators));
   auto *call = dyn_cast<llvm::CallInst>(&instruction);
@@ -124,10 +137,12 @@ Verdict judge(Instruction &instruction, const llvm::Loop &loop, const llvm::Domi
     return verdict(intrinsic->getIntrinsicID() != llvm::Intrinsic::threadlocal_address);
   if (call->onlyReadsMemory() || call->getCalledOperand()->getName().ends_with(".cold"))
     return Verdict::Harmless;
-  const Callee callee = call->getCalledFunction() ? describeCallee(*call->getCalledFunction()) : Callee();
+  const Callee callee =
+      call->getCalledFunction() ? describeCallee(*call->getCalledFunction()) : Callee();
   if (callee.library == Library::Allocate)
     return verdict(privatise(instruction, loop, dominators));
-  if (callee.library == Library::ThreadBound && call->getCalledOperand()->getName().starts_with("omp_get"))
+  if (callee.library == Library::ThreadBound &&
+      call->getCalledOperand()->getName().starts_with("omp_get"))
     return Verdict::Unsupported;
   return verdict(callee.isRecognised());
 }
@@ -140,19 +155,24 @@ bool privatise(llvm::Function &region) {
   const auto shared = llvm::filter_to_vector(loops.getLoopsInPreorder(), [](llvm::Loop *loop) {
     return (getIntLoopAttribute(loop, marker::flags) & marker::Threads) != 0;
   });
-  const auto outside = llvm::filter_to_vector(llvm::make_pointer_range(instructions(region)), [&](Instruction *instruction) {
-    return llvm::none_of(shared, [&](llvm::Loop *loop) { return loop->contains(instruction); });
-  });
+  const auto outside = llvm::filter_to_vector(
+      llvm::make_pointer_range(instructions(region)), [&](Instruction *instruction) {
+        return llvm::none_of(shared, [&](llvm::Loop *loop) { return loop->contains(instruction); });
+      });
   for (llvm::Loop *loop : shared) {
     // A loop of a nested region has been through this already.
-    if (llvm::any_of(shared, [&](llvm::Loop *other) { return other != loop && other->contains(loop); }))
+    if (llvm::any_of(shared,
+                     [&](llvm::Loop *other) { return other != loop && other->contains(loop); }))
       continue;
     for (Instruction *instruction : outside) {
-      const Verdict verdict = loop->getLoopPredecessor() ? judge(*instruction, *loop, dominators) : Verdict::OneThread;
+      const Verdict verdict =
+          loop->getLoopPredecessor() ? judge(*instruction, *loop, dominators) : Verdict::OneThread;
       if (verdict == Verdict::Unsupported)
         return false;
       if (verdict == Verdict::OneThread)
-        addStringMetadataToLoop(loop, marker::flags.data(), getIntLoopAttribute(loop, marker::flags) | marker::SharesPrivateMemory);
+        addStringMetadataToLoop(loop, marker::flags.data(),
+                                getIntLoopAttribute(loop, marker::flags) |
+                                    marker::SharesPrivateMemory);
     }
   }
   return true;

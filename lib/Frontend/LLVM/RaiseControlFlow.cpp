@@ -15,9 +15,13 @@ namespace cotan {
 static Values emitCases(Builder &b, scf::IndexSwitchOp op, Value flag, unsigned index) {
   if (index == op.getNumCases())
     return b.splice(&op.getDefaultBlock());
-  const Value matches = b.compare(arith::CmpIPredicate::eq, flag, b.integer(op.getCases()[index], flag.getType()));
-  return Values(b.branch(matches, op.getResultTypes(), [&] { return b.splice(&op.getCaseBlock(index)); },
-                         [&] { return emitCases(b, op, flag, index + 1); }).getResults());
+  const Value matches =
+      b.compare(arith::CmpIPredicate::eq, flag, b.integer(op.getCases()[index], flag.getType()));
+  return Values(b.branch(
+                     matches, op.getResultTypes(),
+                     [&] { return b.splice(&op.getCaseBlock(index)); },
+                     [&] { return emitCases(b, op, flag, index + 1); })
+                    .getResults());
 }
 
 /// The source's switches are gone by now; these pick among the exits of a region.
@@ -34,7 +38,8 @@ static void mergeDuplicateResults(Loop loop) {
     if (!loop.arguments()[index].use_empty())
       continue;
     for (const unsigned other : llvm::seq(loop.carriedCount()))
-      if (loop.yields()[other] == loop.yields()[index] && (other < index || !loop.arguments()[other].use_empty()))
+      if (loop.yields()[other] == loop.yields()[index] &&
+          (other < index || !loop.arguments()[other].use_empty()))
         loop->getResult(index).replaceAllUsesWith(loop->getResult(other));
   }
 }
@@ -43,7 +48,8 @@ static Operation *makeCounted(Loop loop, LLVM::CallOp marker) {
   Builder b(loop.operation());
   Value count = marker.getOperand(0);
   if (const Value limit = marker.getOperand(2); constantOf(limit) != 0)
-    count = LimitThreadsOp::create(b, b.getI64Type(), count, arith::ExtSIOp::create(b, b.getI64Type(), limit));
+    count = LimitThreadsOp::create(b, b.getI64Type(), count,
+                                   arith::ExtSIOp::create(b, b.getI64Type(), limit));
   auto counted = b.loop(b.integer(0), count, loop.inits(), [&](Value counter, ValueRange carried) {
     marker.getResult().replaceAllUsesWith(counter);
     return b.splice(&loop.body(), carried);
@@ -65,7 +71,9 @@ static void finishLoop(LLVM::CallOp call) {
   if (flags & marker::Simd)
     op->setAttr(attr::simd, b.getUnitAttr());
   if (flags & marker::SharesPrivateMemory)
-    op->setAttr(attr::obstacle, b.getStringAttr("it may write memory that each thread sets up for itself outside the loop"));
+    op->setAttr(attr::obstacle,
+                b.getStringAttr(
+                    "it may write memory that each thread sets up for itself outside the loop"));
   call.erase();
 }
 

@@ -31,7 +31,8 @@ llvm::Value *resolve(llvm::Value *value) {
     return value;
   llvm::Value *address = resolve(load->getPointerOperand());
   if (auto *global = dyn_cast<GlobalVariable>(address);
-      global && global->isConstant() && global->hasDefinitiveInitializer() && global->getValueType() == load->getType() && load->getType()->isPointerTy())
+      global && global->isConstant() && global->hasDefinitiveInitializer() &&
+      global->getValueType() == load->getType() && load->getType()->isPointerTy())
     return global->getInitializer();
   StoreInst *only = nullptr;
   const auto isHarmless = [&](User *user) {
@@ -71,20 +72,23 @@ static bool isInWrapper(CallBase &call) {
     return true;
   // For the header's requests, the callable's address will do.
   const unsigned callee = call.hasStructRetAttr() ? 1 : 0;
-  return !isHeaderRequest(call) && callee < call.arg_size() && isa<Argument>(resolve(call.getArgOperand(callee)));
+  return !isHeaderRequest(call) && callee < call.arg_size() &&
+         isa<Argument>(resolve(call.getArgOperand(callee)));
 }
 
 static bool inlineIntoCallers(Function &wrapper) {
   SmallVector<AllocaInst *> variables;
   for (Instruction &instruction : wrapper.getEntryBlock())
-    if (auto *variable = dyn_cast<AllocaInst>(&instruction); variable && isAllocaPromotable(variable))
+    if (auto *variable = dyn_cast<AllocaInst>(&instruction);
+        variable && isAllocaPromotable(variable))
       variables.push_back(variable);
   DominatorTree dominators(wrapper);
   PromoteMemToReg(variables, dominators);
   bool changed = false;
   for (CallBase *call : callsTo(wrapper)) {
     InlineFunctionInfo info;
-    changed |= call->getFunction() != &wrapper && call->getCalledFunction() == &wrapper && InlineFunction(*call, info).isSuccess();
+    changed |= call->getFunction() != &wrapper && call->getCalledFunction() == &wrapper &&
+               InlineFunction(*call, info).isSuccess();
   }
   if (wrapper.use_empty() && wrapper.isDiscardableIfUnused())
     wrapper.eraseFromParent();
@@ -115,7 +119,8 @@ static bool parse(Request &request) {
 /// Markers are often declared and never defined, and their values mean nothing.
 static void defineMarkers(Module &module) {
   for (GlobalVariable &global : module.globals())
-    if (global.isDeclaration() && global.getName().contains("enzyme_") && global.getValueType()->isIntegerTy()) {
+    if (global.isDeclaration() && global.getName().contains("enzyme_") &&
+        global.getValueType()->isIntegerTy()) {
       global.setInitializer(Constant::getNullValue(global.getValueType()));
       global.setLinkage(GlobalValue::InternalLinkage);
     }
@@ -125,7 +130,9 @@ static void defineMarkers(Module &module) {
 static bool rejectRegistrations(Module &module, const CallBase &call) {
   for (const GlobalVariable &global : module.globals())
     if (global.getName().contains("__enzyme_")) {
-      reportAt(call, "the global '" + global.getName() + "' is a part of Enzyme's interface that is not supported",
+      reportAt(call,
+               "the global '" + global.getName() +
+                   "' is a part of Enzyme's interface that is not supported",
                "remove it, so that the function is differentiated as it is written");
       return true;
     }
@@ -151,7 +158,8 @@ SmallVector<Request, 0> findRequests(Module &module) {
 
 static Function *createBeside(const CallBase &call, llvm::FunctionType *type, const Twine &suffix) {
   auto *caller = const_cast<Function *>(call.getFunction());
-  Function *function = Function::createWithDefaultAttr(type, GlobalValue::InternalLinkage, 0, caller->getName() + suffix, caller->getParent());
+  Function *function = Function::createWithDefaultAttr(
+      type, GlobalValue::InternalLinkage, 0, caller->getName() + suffix, caller->getParent());
   for (const StringRef name : {"target-cpu", "target-features", "tune-cpu"})
     if (caller->hasFnAttribute(name))
       function->addFnAttr(caller->getFnAttribute(name));
@@ -168,8 +176,11 @@ BasicBlock *Request::createWrapper() {
 }
 
 BasicBlock *Request::createRoot() {
-  const auto types = map_to_vector(parameters, [](const Parameter &p) { return p.primal->getType(); });
-  root = createBeside(*call, llvm::FunctionType::get(llvm::Type::getVoidTy(call->getContext()), types, false), ".root");
+  const auto types =
+      map_to_vector(parameters, [](const Parameter &p) { return p.primal->getType(); });
+  root = createBeside(
+      *call, llvm::FunctionType::get(llvm::Type::getVoidTy(call->getContext()), types, false),
+      ".root");
   for (auto [argument, parameter] : zip_equal(root->args(), parameters))
     if (parameter.isPrivate)
       argument.addAttr(llvm::Attribute::NoAlias);
@@ -180,8 +191,11 @@ BasicBlock *Request::createRoot() {
 static void endOnUnwind(CallInst *call, FunctionCallee end) {
   Function &function = *call->getFunction();
   IRBuilder<> b(BasicBlock::Create(call->getContext(), "", &function));
-  function.setPersonalityFn(cast<Constant>(
-      function.getParent()->getOrInsertFunction("__gcc_personality_v0", llvm::FunctionType::get(b.getInt32Ty(), true)).getCallee()));
+  function.setPersonalityFn(
+      cast<Constant>(function.getParent()
+                         ->getOrInsertFunction("__gcc_personality_v0",
+                                               llvm::FunctionType::get(b.getInt32Ty(), true))
+                         .getCallee()));
   LandingPadInst *pad = b.CreateLandingPad(StructType::get(b.getPtrTy(), b.getInt32Ty()), 0);
   pad->setCleanup(true);
   b.CreateCall(end);
@@ -206,7 +220,8 @@ void Request::answerWith(Function &derivative, bool usesRuntime) {
     llvm::Value *list = b.CreateAlloca(llvm::ArrayType::get(b.getPtrTy(), shadows.size()));
     for (const auto [index, shadow] : enumerate(shadows))
       b.CreateStore(shadow, b.CreateConstGEP1_64(b.getPtrTy(), list, index));
-    b.CreateCall(module.getOrInsertFunction("cotan_request_begin", b.getVoidTy(), b.getPtrTy(), b.getInt64Ty()),
+    b.CreateCall(module.getOrInsertFunction("cotan_request_begin", b.getVoidTy(), b.getPtrTy(),
+                                            b.getInt64Ty()),
                  {list, b.getInt64(shadows.size())});
     if (isa<InvokeInst>(call) || !call->getFunction()->doesNotThrow())
       endOnUnwind(run, end);

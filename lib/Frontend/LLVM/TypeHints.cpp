@@ -1,5 +1,7 @@
 #include "Frontend/LLVM/TypeHints.h"
 
+#include "Dialect/Cotan.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 
@@ -8,23 +10,30 @@ using namespace llvm;
 namespace cotan {
 
 static constexpr uint64_t longestExpandedCopy = 256;
-/// A tag under a root of our own aliases every other, and so says nothing but its name.
-static constexpr StringLiteral integerTag = "cotan integer", untypedTag = "cotan untyped";
 
+/// A tag under a root of our own aliases every other, and so says nothing but its name.
 static void setTag(Instruction &access, StringRef name) {
+  if (name.empty())
+    return;
   MDBuilder builder(access.getContext());
   MDNode *type = builder.createTBAAScalarTypeNode(name, builder.createTBAARoot("cotan"));
   access.setMetadata(LLVMContext::MD_tbaa, builder.createTBAAStructTagNode(type, type, 0));
 }
 
+static StringRef tagOfFloat(const llvm::Type *type) {
+  return type->isDoubleTy() ? attr::f64 : type->isFloatTy() ? attr::f32 : "";
+}
+
 std::optional<Layout> layoutHintOf(const Instruction &call) {
   const MDNode *node = call.getMetadata(layoutMetadata);
-  const auto *text = node && node->getNumOperands() == 1 ? dyn_cast<MDString>(node->getOperand(0)) : nullptr;
+  const auto *text =
+      node && node->getNumOperands() == 1 ? dyn_cast<MDString>(node->getOperand(0)) : nullptr;
   return text ? Layout::parse(text->getString()) : std::nullopt;
 }
 
 void setLayoutHint(Instruction &call, const Layout &layout) {
-  call.setMetadata(layoutMetadata, MDNode::get(call.getContext(), MDString::get(call.getContext(), layout.str())));
+  call.setMetadata(layoutMetadata,
+                   MDNode::get(call.getContext(), MDString::get(call.getContext(), layout.str())));
 }
 
 static bool isUnion(const llvm::Type *type) {
@@ -37,13 +46,16 @@ static llvm::Type *typeOf(Layout::Scalar scalar, LLVMContext &context) {
     return PointerType::get(context, 0);
   if (scalar == Layout::Scalar::LongDouble)
     return llvm::Type::getX86_FP80Ty(context);
-  return scalar == Layout::Scalar::Float ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
+  return scalar == Layout::Scalar::Float ? llvm::Type::getFloatTy(context)
+                                         : llvm::Type::getDoubleTy(context);
 }
 
-std::optional<Layout> layoutOf(llvm::Type *type, const llvm::DataLayout &dataLayout, bool firstMemberWillDo) {
+std::optional<Layout> layoutOf(llvm::Type *type, const llvm::DataLayout &dataLayout,
+                               bool firstMemberWillDo) {
   while (type->isArrayTy())
     type = type->getArrayElementType();
-  if (!type->isSized() || dataLayout.getTypeAllocSize(type) == 0 || (isUnion(type) && !firstMemberWillDo))
+  if (!type->isSized() || dataLayout.getTypeAllocSize(type) == 0 ||
+      (isUnion(type) && !firstMemberWillDo))
     return std::nullopt;
   Layout layout{static_cast<int64_t>(dataLayout.getTypeAllocSize(type).getFixedValue()), {}};
   using enum Layout::Scalar;
@@ -54,7 +66,8 @@ std::optional<Layout> layoutOf(llvm::Type *type, const llvm::DataLayout &dataLay
   for (unsigned index = 0; record && index < record->getNumElements(); ++index) {
     llvm::Type *member = record->getElementType(index);
     const auto bytes = static_cast<int64_t>(dataLayout.getTypeAllocSize(member).getFixedValue());
-    const auto offset = static_cast<int64_t>(dataLayout.getStructLayout(record)->getElementOffset(index));
+    const auto offset =
+        static_cast<int64_t>(dataLayout.getStructLayout(record)->getElementOffset(index));
     if (bytes == 0)
       continue;
     const auto inner = layoutOf(member, dataLayout, firstMemberWillDo);
@@ -90,7 +103,8 @@ static void expand(MemTransferInst &copy, const Layout &layout, uint64_t bytes) 
   };
   for (uint64_t start = 0; start < bytes; start += layout.period)
     for (const Layout::Run &run : layout.runs)
-      for (uint64_t size = Layout::strideOf(run.scalar), at = start + run.offset, end = std::min(at + run.count * size, bytes);
+      for (uint64_t size = Layout::strideOf(run.scalar), at = start + run.offset,
+                    end = std::min(at + run.count * size, bytes);
            at + size <= end; at += size) {
         fillUpTo(at);
         pieces.emplace_back(at, typeOf(run.scalar, b.getContext()));
@@ -99,14 +113,20 @@ static void expand(MemTransferInst &copy, const Layout &layout, uint64_t bytes) 
   fillUpTo(bytes);
   // All loads come first, as memmove requires.
   SmallVector<Instruction *> accesses;
-  const auto at = [&](llvm::Value *base, uint64_t offset) { return b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), base, offset); };
+  const auto at = [&](llvm::Value *base, uint64_t offset) {
+    return b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), base, offset);
+  };
   for (const auto [offset, type] : pieces)
-    accesses.push_back(b.CreateAlignedLoad(type, at(copy.getRawSource(), offset), commonAlignment(copy.getSourceAlign().valueOrOne(), offset)));
+    accesses.push_back(
+        b.CreateAlignedLoad(type, at(copy.getRawSource(), offset),
+                            commonAlignment(copy.getSourceAlign().valueOrOne(), offset)));
   for (const auto [index, piece] : enumerate(pieces))
-    accesses.push_back(b.CreateAlignedStore(accesses[index], at(copy.getRawDest(), piece.first), commonAlignment(copy.getDestAlign().valueOrOne(), piece.first)));
+    accesses.push_back(
+        b.CreateAlignedStore(accesses[index], at(copy.getRawDest(), piece.first),
+                             commonAlignment(copy.getDestAlign().valueOrOne(), piece.first)));
   for (Instruction *access : accesses)
-    if (getLoadStoreType(access)->isIntegerTy())
-      setTag(*access, integerTag);
+    if (llvm::Type *type = getLoadStoreType(access); !type->isPointerTy())
+      setTag(*access, type->isIntegerTy() ? StringRef(attr::integer) : tagOfFloat(type));
   copy.eraseFromParent();
 }
 
@@ -118,45 +138,52 @@ void applyTypeHints(Function &function) {
       if (layout && bytes && bytes->getZExtValue() <= longestExpandedCopy && !copy->isVolatile())
         expand(*copy, *layout, bytes->getZExtValue());
       else if (!layout)
-        setTag(*copy, untypedTag);
+        setTag(*copy, attr::untyped);
     } else if (const llvm::Value *address = getLoadStorePointerOperand(&instruction)) {
       llvm::Type *type = getLoadStoreType(&instruction);
-      if (type->isIntegerTy() && !instruction.hasMetadata(LLVMContext::MD_tbaa) && isDeclaredInteger(address, type))
-        setTag(instruction, integerTag);
+      if (instruction.hasMetadata(LLVMContext::MD_tbaa))
+        continue;
+      if (type->isFloatingPointTy())
+        setTag(instruction, tagOfFloat(type));
+      else if (type->isIntegerTy() && isDeclaredInteger(address, type))
+        setTag(instruction, attr::integer);
     }
   }
 }
 
 AccessType AccessType::of(const Instruction &access) {
   const MDNode *tag = access.getMetadata(LLVMContext::MD_tbaa);
-  const auto *type = tag && tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(tag->getOperand(1)) : nullptr;
-  const auto *text = type && type->getNumOperands() > 0 ? dyn_cast<MDString>(type->getOperand(0)) : nullptr;
+  const auto *type =
+      tag && tag->getNumOperands() >= 3 ? dyn_cast<MDNode>(tag->getOperand(1)) : nullptr;
+  const auto *text =
+      type && type->getNumOperands() > 0 ? dyn_cast<MDString>(type->getOperand(0)) : nullptr;
   if (!text)
     return {};
   enum : uint8_t { Any, Double, Float, Pointer, Int, OtherInteger };
   const StringRef name = text->getString();
-  const bool movesInteger = getLoadStoreType(&access)->isIntegerTy();
-  if (name == integerTag || name == untypedTag)
-    return {Any, name == integerTag, name == untypedTag};
+  llvm::Type *moved = getLoadStoreType(&access);
+  if (name.starts_with("cotan."))
+    return {Any, name};
   // A char that is a field of a struct is a number. Any other may be a piece of anything.
   if (name == "omnipotent char")
-    return {Any, getLoadStoreType(&access)->isIntegerTy(8) && tag->getOperand(0) != type};
+    return {Any, moved->isIntegerTy(8) && tag->getOperand(0) != type ? attr::integer : ""};
   if (name == "double" || name == "float")
-    return {name == "double" ? Double : Float};
+    return name == "double" ? AccessType{Double, attr::f64} : AccessType{Float, attr::f32};
   if (name.contains("pointer") || (name.size() > 2 && name[0] == 'p' && isDigit(name[1])))
     return {Pointer};
-  if (name == "int" || name == "long" || name == "long long")
-    return {name == "int" ? Int : OtherInteger, true};
-  return movesInteger ? AccessType{OtherInteger, true} : AccessType();
+  if (moved->isIntegerTy() || name == "int" || name == "long" || name == "long long")
+    return {name == "int" ? Int : OtherInteger, attr::integer};
+  return {};
 }
 
-void AccessType::encode(Instruction &access) const { setTag(access, std::to_string(kind) + (isInteger ? "i" : isUntyped ? "u" : "")); }
+void AccessType::encode(Instruction &access) const {
+  setTag(access, (Twine(kind) + declared).str());
+}
 
 AccessType AccessType::decode(StringRef name) {
-  AccessType type;
-  type.isInteger = !name.consumeInteger(10, type.kind) && name == "i";
-  type.isUntyped = name == "u";
-  return type;
+  unsigned kind = 0;
+  name.consumeInteger(10, kind);
+  return {kind, name};
 }
 
 } // namespace cotan

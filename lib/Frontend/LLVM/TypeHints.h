@@ -14,7 +14,8 @@ constexpr llvm::StringLiteral layoutMetadata = "cotan.layout";
 std::optional<Layout> layoutHintOf(const llvm::Instruction &call);
 void setLayoutHint(llvm::Instruction &call, const Layout &layout);
 /// Fails for unions, whose LLVM type shows one member only, unless `firstMemberWillDo`.
-std::optional<Layout> layoutOf(llvm::Type *type, const llvm::DataLayout &dataLayout, bool firstMemberWillDo = false);
+std::optional<Layout> layoutOf(llvm::Type *type, const llvm::DataLayout &dataLayout,
+                               bool firstMemberWillDo = false);
 
 /// Tags the accesses to integer fields and variables, and turns short copies of known layout into
 /// typed loads and stores. Expects unoptimised IR.
@@ -24,8 +25,8 @@ void applyTypeHints(llvm::Function &function);
 struct AccessType {
   /// For PlaceAttr's `kind`.
   unsigned kind = 0;
-  bool isInteger = false;
-  bool isUntyped = false;
+  /// attr::integer, attr::f32, attr::f64, attr::untyped or empty.
+  llvm::StringRef declared = {};
 
   static AccessType of(const llvm::Instruction &access);
   /// As the name of an alias tag, which is how it gets through MLIR's importer.

@@ -5,17 +5,19 @@
 
 namespace cotan {
 
-/// Branches up to this cost run under their mask with no test of whether any lane takes them.
-static constexpr double cheapBranch = 24;
+/// Branches up to this cost run under their mask with no test of whether any lane takes them. It is
+/// about the price of mispredicting that test.
+static constexpr double cheapBranch = 128;
 
 static bool canRunWithNoLanes(Block &block, scf::ForOp loop, const Uniformity &uniformity) {
   double cost = 0;
   const WalkResult result = block.walk([&](Operation *op) {
     cost += costOf(op);
     if (isa<LLVM::LoadOp, LLVM::StoreOp, AccumulateOp>(op))
-      return patternOf(accessOf(op), loop, uniformity) == Pattern::Contiguous ? WalkResult::advance()
-                                                                              : WalkResult::interrupt();
-    const bool isSafe = isa<scf::IfOp>(op) ? !uniformity.hasUniformControl(op) : !Loop(op) && isPure(op);
+      return patternOf(accessOf(op), loop, uniformity) == Pattern::Contiguous
+                 ? WalkResult::advance()
+                 : WalkResult::interrupt();
+    const bool isSafe = isa<scf::IfOp>(op) || (!Loop(op) && isPure(op));
     return isSafe ? WalkResult::advance() : WalkResult::interrupt();
   });
   return !result.wasInterrupted() && cost <= cheapBranch;
@@ -45,10 +47,15 @@ void Lanes::emitBranch(scf::IfOp op) {
   SmallVector<Type> types;
   for (const Value result : op.getResults())
     types.push_back(uniformity.isUniform(result) ? result.getType() : vectorOf(result.getType()));
-  if (uniformity.hasUniformControl(op))
+  if (uniformity.hasUniformControl(op)) {
+    // With no lane active, the condition may be poison.
+    const Value condition = scalar(op.getCondition());
     return set(op.getResults(),
-               b.branch(scalar(op.getCondition()), types, [&] { return side(op.thenBlock()); },
-                        [&] { return side(op.elseBlock()); }).getResults());
+               b.branch(
+                    mask ? LLVM::FreezeOp::create(b, condition) : condition, types,
+                    [&] { return side(op.thenBlock()); }, [&] { return side(op.elseBlock()); })
+                   .getResults());
+  }
 
   const Value condition = LLVM::FreezeOp::create(b, vector(op.getCondition()));
   const auto masked = [&](Block *block, Value taken) {
@@ -57,7 +64,8 @@ void Lanes::emitBranch(scf::IfOp op) {
     return b.when(isTested ? any(active) : Value(), types,
                   [&] { return underMask(active, [&] { return side(block); }); });
   };
-  const Values ifTrue = masked(op.thenBlock(), condition), ifFalse = masked(op.elseBlock(), b.negate(condition));
+  const Values ifTrue = masked(op.thenBlock(), condition),
+               ifFalse = masked(op.elseBlock(), b.negate(condition));
   for (const auto [result, left, right] : llvm::zip_equal(op.getResults(), ifTrue, ifFalse))
     vectors[result] = b.select(condition, left, right);
 }
@@ -72,17 +80,21 @@ void Lanes::emitCountedLoop(scf::ForOp op) {
   const Values inits = get(inner.inits(), op.getResults());
   scf::ForOp copy;
   if (uniformity.hasUniformControl(op)) {
-    copy = b.loop(scalar(op.getLowerBound()), scalar(op.getUpperBound()), inits, [&](Value counter, ValueRange carried) {
-      scalars.map(op.getInductionVar(), counter);
-      return body(carried);
-    });
+    copy = b.loop(scalar(op.getLowerBound()), scalar(op.getUpperBound()), inits,
+                  [&](Value counter, ValueRange carried) {
+                    scalars.map(op.getInductionVar(), counter);
+                    return body(carried);
+                  });
   } else {
-    const Value trips = masked(LLVM::FreezeOp::create(b, b.sub(vector(op.getUpperBound()), vector(op.getLowerBound()))));
+    const Value trips = masked(
+        LLVM::FreezeOp::create(b, b.sub(vector(op.getUpperBound()), vector(op.getLowerBound()))));
     const Value longest = LLVM::vector_reduce_smax::create(b, b.getI64Type(), trips);
     copy = b.loop(b.integer(0), longest, inits, [&](Value step, ValueRange carried) {
       const Value begin = op.getLowerBound();
-      set(op.getInductionVar(), uniformity.isUniform(begin) ? b.add(scalar(begin), step) : b.add(vector(begin), splat(step)));
-      return underMask(b.less(splat(step), trips), [&] { return keepInactive(body(carried), carried); });
+      set(op.getInductionVar(), uniformity.isUniform(begin) ? b.add(scalar(begin), step)
+                                                            : b.add(vector(begin), splat(step)));
+      return underMask(b.less(splat(step), trips),
+                       [&] { return keepInactive(body(carried), carried); });
     });
   }
   if (op->hasAttr(attr::scoped))

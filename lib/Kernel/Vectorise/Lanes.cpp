@@ -5,7 +5,8 @@ namespace cotan {
 
 Lanes::Lanes(Builder &b, scf::ForOp loop, const Uniformity &uniformity, const VectorTarget &target,
              int64_t count, Value first, Value mask)
-    : b(b), loop(loop), uniformity(uniformity), target(target), count(count), first(first), mask(mask) {
+    : b(b), loop(loop), uniformity(uniformity), target(target), count(count), first(first),
+      mask(mask) {
   vectors[loop.getInductionVar()] = b.add(splat(first), laneNumbers());
 }
 
@@ -31,7 +32,8 @@ void Lanes::set(ValueRange values, ValueRange emitted) {
 
 Value Lanes::splat(Value emittedScalar) {
   const VectorType type = vectorOf(emittedScalar.getType());
-  if (TypedAttr constant; type.getElementType().isIntOrFloat() && matchPattern(emittedScalar, m_Constant(&constant)))
+  if (TypedAttr constant;
+      type.getElementType().isIntOrFloat() && matchPattern(emittedScalar, m_Constant(&constant)))
     return arith::ConstantOp::create(b, DenseElementsAttr::get(type, Attribute(constant)));
   const Value poison = LLVM::PoisonOp::create(b, type);
   const Value one = LLVM::InsertElementOp::create(b, poison, emittedScalar, b.integer(0));
@@ -46,15 +48,20 @@ Value Lanes::lane(Value lanes, int64_t index) {
   return LLVM::ExtractElementOp::create(b, lanes, b.integer(index));
 }
 
-Value Lanes::any(Value conditions) { return LLVM::vector_reduce_or::create(b, b.getI1Type(), conditions); }
-Value Lanes::all(Value conditions) { return LLVM::vector_reduce_and::create(b, b.getI1Type(), conditions); }
+Value Lanes::any(Value conditions) {
+  return LLVM::vector_reduce_or::create(b, b.getI1Type(), conditions);
+}
+Value Lanes::all(Value conditions) {
+  return LLVM::vector_reduce_and::create(b, b.getI1Type(), conditions);
+}
 Value Lanes::masked(Value lanes) { return b.select(mask, lanes, b.zero(lanes.getType())); }
 
 Value Lanes::horizontalSum(Value lanes) {
   const Type type = getElementTypeOrSelf(lanes);
   if (isa<IntegerType>(type))
     return LLVM::vector_reduce_add::create(b, type, lanes);
-  return LLVM::vector_reduce_fadd::create(b, type, b.real(-0.0, type), lanes, LLVM::FastmathFlags::reassoc);
+  return LLVM::vector_reduce_fadd::create(b, type, b.real(-0.0, type), lanes,
+                                          LLVM::FastmathFlags::reassoc);
 }
 
 void Lanes::emit(Block &block, const DenseSet<Operation *> &skipped) {
@@ -82,7 +89,8 @@ void Lanes::emit(Operation *op) {
           emitLibmvec(op);
         else if ((function && !function->native) || isa<math::FPowIOp, LimitThreadsOp>(op) ||
                  !(op->hasTrait<OpTrait::Elementwise>() ||
-                   isa<LLVM::GEPOp, LLVM::FMulAddOp, LLVM::FreezeOp, LLVM::ICmpOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp>(op)))
+                   isa<LLVM::GEPOp, LLVM::FMulAddOp, LLVM::FreezeOp, LLVM::ICmpOp, LLVM::PtrToIntOp,
+                       LLVM::IntToPtrOp>(op)))
           emitByLane(op);
         else
           emitElementwise(op);
@@ -115,7 +123,8 @@ void Lanes::emitByLane(Operation *op) {
   for (const int64_t index : llvm::seq(count)) {
     IRMapping operands;
     for (const Value operand : op->getOperands())
-      operands.map(operand, uniformity.isUniform(operand) ? scalar(operand) : lane(vector(operand), index));
+      operands.map(operand,
+                   uniformity.isUniform(operand) ? scalar(operand) : lane(vector(operand), index));
     Operation *copy = b.clone(*op, operands);
     for (auto [lanes, value] : llvm::zip_equal(results, copy->getResults()))
       lanes = LLVM::InsertElementOp::create(b, lanes, value, b.integer(index));
@@ -130,16 +139,21 @@ void Lanes::emitLibmvec(Operation *op) {
   const auto resize = [&](Value lanes, int64_t from, int64_t to) -> Value {
     if (from == to)
       return lanes;
-    const auto positions = llvm::map_to_vector(llvm::seq(to), [&](int64_t i) { return static_cast<int32_t>(i % from); });
+    const auto positions = llvm::map_to_vector(
+        llvm::seq(to), [&](int64_t i) { return static_cast<int32_t>(i % from); });
     return LLVM::ShuffleVectorOp::create(b, lanes, lanes, positions);
   };
   Values arguments;
   // What inactive lanes hold could send the whole vector down a slow path for special values.
   for (const Value operand : op->getOperands())
-    arguments.push_back(resize(b.select(mask, vector(operand), b.real(1, vectorOf(type))), count, native));
-  const std::string name = (Twine("_ZGV") + Twine(target.libmvecVariant) + "N" + Twine(native) +
-                            std::string(arguments.size(), 'v') + "_" + libmSymbol(*libmOf(op), type)).str();
-  vectors[op->getResult(0)] = resize(LibmOp::create(b, arguments.front().getType(), name, arguments), native, count);
+    arguments.push_back(
+        resize(b.select(mask, vector(operand), b.real(1, vectorOf(type))), count, native));
+  const std::string name =
+      (Twine("_ZGV") + Twine(target.libmvecVariant) + "N" + Twine(native) +
+       std::string(arguments.size(), 'v') + "_" + libmSymbol(*libmOf(op), type))
+          .str();
+  vectors[op->getResult(0)] =
+      resize(LibmOp::create(b, arguments.front().getType(), name, arguments), native, count);
 }
 
 } // namespace cotan

@@ -6,8 +6,8 @@
 namespace cotan {
 
 /// Uniform values stay scalars, and the others become vectors. Control flow that differs between
-/// lanes becomes a mask. Code runs only while some lane is active, so an access that is the same in
-/// every lane is as safe as it was.
+/// lanes becomes a mask. Code with an access that is the same in every lane runs only while some
+/// lane is active, so that access is as safe as it was.
 ///
 /// Values of type Value are those of the scalar loop unless a name says otherwise.
 class Lanes {
@@ -37,7 +37,9 @@ public:
 private:
   // Lanes.cpp
   Value scalar(Value value) const { return scalars.lookupOrDefault(value); }
-  Value get(Value value, Value shape) { return uniformity.isUniform(shape) ? scalar(value) : vector(value); }
+  Value get(Value value, Value shape) {
+    return uniformity.isUniform(shape) ? scalar(value) : vector(value);
+  }
   Values get(ValueRange values, ValueRange shapes);
   void set(ValueRange values, ValueRange emitted);
   Value lane(Value lanes, int64_t index);

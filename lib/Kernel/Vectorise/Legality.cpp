@@ -16,7 +16,8 @@ static std::string obstacleIn(Operation *op, const Uniformity &uniformity) {
     return "it makes a call";
   if (auto accumulate = dyn_cast<AccumulateOp>(op); accumulate && accumulate.getAtomic())
     return "it accumulates atomically";
-  if (!llvm::all_of(op->getResultTypes(), fitsInLane) || !llvm::all_of(op->getOperandTypes(), fitsInLane))
+  if (!llvm::all_of(op->getResultTypes(), fitsInLane) ||
+      !llvm::all_of(op->getOperandTypes(), fitsInLane))
     return "it uses a type that does not fit in a lane";
   if (isa<LLVM::LoadOp, LLVM::StoreOp>(op)) {
     const Type type = (isa<LLVM::LoadOp>(op) ? op->getResult(0) : op->getOperand(0)).getType();
@@ -25,7 +26,8 @@ static std::string obstacleIn(Operation *op, const Uniformity &uniformity) {
     };
     if (!llvm::TypeSwitch<Operation *, bool>(op).Case<LLVM::LoadOp, LLVM::StoreOp>(isPlain))
       return "it makes a volatile or atomic access";
-    if (isa<IntegerType>(type) && (type.isInteger(1) || !llvm::isPowerOf2_32(type.getIntOrFloatBitWidth())))
+    if (isa<IntegerType>(type) &&
+        (type.isInteger(1) || !llvm::isPowerOf2_32(type.getIntOrFloatBitWidth())))
       return "it accesses an integer of an odd size";
   } else if (auto alloc = dyn_cast<AllocOp>(op)) {
     if (!uniformity.isUniform(alloc.getBytes()))
@@ -33,7 +35,8 @@ static std::string obstacleIn(Operation *op, const Uniformity &uniformity) {
   } else if (auto inner = dyn_cast<scf::ForOp>(op)) {
     if (constantOf(inner.getStep()) != 1)
       return "it holds a vector loop";
-  } else if (!isa<AccumulateOp, scf::IfOp, scf::WhileOp>(op) && (op->getNumRegions() > 0 || !isMemoryEffectFree(op))) {
+  } else if (!isa<AccumulateOp, scf::IfOp, scf::WhileOp>(op) &&
+             (op->getNumRegions() > 0 || !isMemoryEffectFree(op))) {
     return "it holds the operation '" + op->getName().getStringRef().str() + "'";
   }
   return {};
@@ -72,7 +75,8 @@ int64_t laneCount(scf::ForOp loop, const VectorTarget &target) {
 static bool collectSizes(Value pointer, SetVector<int64_t> &sizes) {
   return llvm::all_of(pointer.getUsers(), [&](Operation *user) {
     if (isa<LLVM::GEPOp>(user))
-      return baseOf(user->getResult(0)) == baseOf(pointer) && collectSizes(user->getResult(0), sizes);
+      return baseOf(user->getResult(0)) == baseOf(pointer) &&
+             collectSizes(user->getResult(0), sizes);
     const Access access = accessOf(user);
     const Polynomial offset = Address::of(pointer).offset;
     sizes.insert(access.size);
@@ -139,7 +143,8 @@ struct CostModel {
     const LibmFunction *function = libmOf(op);
     const bool byLane = isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op)
                             ? !constantOf(op->getOperand(1))
-                            : isa<arith::RemFOp>(op) || (function && !function->native && !target.hasVectorVersion(op));
+                            : isa<arith::RemFOp>(op) ||
+                                  (function && !function->native && !target.hasVectorVersion(op));
     return byLane ? lanes * (scalar + 1) : scalar * (scalar > 1 ? 1.5 : 1);
   }
 };
@@ -149,7 +154,8 @@ struct CostModel {
 double vectorCost(scf::ForOp loop, int64_t lanes, const VectorTarget &target) {
   const CostModel model{loop, static_cast<double>(lanes), target};
   double body = 1;
-  loop.getBody()->walk([&](Operation *op) { body += model.of(op) * frequencyIn(op, loop.getBody()); });
+  loop.getBody()->walk(
+      [&](Operation *op) { body += model.of(op) * frequencyIn(op, loop.getBody()); });
   return std::ceil(estimatedTrips(Loop(loop)) / model.lanes) * body +
          loop.getNumResults() * model.horizontalSum();
 }

@@ -13,8 +13,9 @@ Value Lanes::maskOrAll() { return mask ? mask : b.integer(1, vectorOf(b.getI1Typ
 void Lanes::emitAlloc(AllocOp op) {
   const auto alignment = static_cast<int64_t>(op.getAlignment());
   const Value padded = b.add(scalar(op.getBytes()), b.integer(alignment - 1));
-  const Value each = interleavedSize(op) ? scalar(op.getBytes())
-                                         : b.createOrFold<arith::AndIOp>(padded, b.integer(-alignment));
+  const Value each = interleavedSize(op)
+                         ? scalar(op.getBytes())
+                         : b.createOrFold<arith::AndIOp>(padded, b.integer(-alignment));
   auto block = cast<AllocOp>(b.clone(*op));
   block.getBytesMutable().assign(Builder(block).mul(each, Builder(block).integer(count)));
   block.setAlignment(std::max<int64_t>(alignment, 64));
@@ -36,7 +37,9 @@ Value Lanes::addresses(const Access &access) {
   if (!blocks.contains(alloc) || !interleavedSize(alloc))
     return vector(access.address);
   const Type integers = vectorOf(b.getI64Type());
-  const auto asInteger = [&](Value pointer) { return LLVM::PtrToIntOp::create(b, integers, vector(pointer)); };
+  const auto asInteger = [&](Value pointer) {
+    return LLVM::PtrToIntOp::create(b, integers, vector(pointer));
+  };
   const Value offset = b.sub(asInteger(access.address), asInteger(baseOf(access.address)));
   return b.offset(blocks.at(alloc), b.add(b.mul(offset, b.integer(count, integers)),
                                           b.mul(laneNumbers(), b.integer(access.size, integers))));
@@ -85,7 +88,8 @@ void Lanes::emitLoad(LLVM::LoadOp op) {
     vectors[op] = loadContiguous(type, firstAddress(access), mask, alignment);
     break;
   case Pattern::Scattered:
-    vectors[op] = LLVM::masked_gather::create(b, type, addresses(access), maskOrAll(), b.zero(type), alignment);
+    vectors[op] = LLVM::masked_gather::create(b, type, addresses(access), maskOrAll(), b.zero(type),
+                                              alignment);
   }
 }
 
@@ -111,7 +115,8 @@ void Lanes::emitAccumulate(AccumulateOp op) {
   case Pattern::Uniform:
     return addScalar(horizontalSum(lanes), scalar(access.address), op.getSparse());
   case Pattern::Contiguous:
-    return addContiguous(lanes, firstAddress(access), op.getSparse() ? b.isNonzero(lanes) : mask, alignmentOf(access));
+    return addContiguous(lanes, firstAddress(access), op.getSparse() ? b.isNonzero(lanes) : mask,
+                         alignmentOf(access));
   case Pattern::Scattered:
     // Lanes may collide, so they add one after another.
     const Value pointers = addresses(access);

@@ -32,12 +32,17 @@ public:
       for (auto [op, distance] : window)
         state.push_back(b.zero(VectorType::get(count, op.getValue().getType())));
 
-    auto whole = b.loop(begin, wholeEnd, state, [&](Value first, ValueRange carried) { return step(first, {}, carried); }, count);
+    auto whole = b.loop(
+        begin, wholeEnd, state,
+        [&](Value first, ValueRange carried) { return step(first, {}, carried); }, count);
     // The rest is a loop too, of one iteration at most, so that it is a scope for memory.
-    auto rest = b.loop(wholeEnd, end, whole.getResults(), [&](Value first, ValueRange carried) {
-      Lanes lanes = lanesAt(first);
-      return step(first, b.less(lanes.laneNumbers(), lanes.splat(b.sub(end, first))), carried);
-    }, count);
+    auto rest = b.loop(
+        wholeEnd, end, whole.getResults(),
+        [&](Value first, ValueRange carried) {
+          Lanes lanes = lanesAt(first);
+          return step(first, b.less(lanes.laneNumbers(), lanes.splat(b.sub(end, first))), carried);
+        },
+        count);
     if (loop->hasAttr(attr::scoped))
       for (Operation *part : {whole, rest})
         part->setAttr(attr::scoped, b.getUnitAttr());
@@ -51,7 +56,9 @@ public:
   }
 
 private:
-  Lanes lanesAt(Value first, Value mask = {}) { return {b, loop, uniformity, target, count, first, mask}; }
+  Lanes lanesAt(Value first, Value mask = {}) {
+    return {b, loop, uniformity, target, count, first, mask};
+  }
 
   void findWindows() {
     llvm::MapVector<Attribute, SmallVector<AccumulateOp>> groups;
@@ -61,11 +68,13 @@ private:
     for (auto &[key, members] : groups) {
       const Access lowest = accessOf(members.front());
       const Address start = Address::of(lowest.address);
-      if (!AffineAddress::of(lowest, loop) || patternOf(lowest, loop, uniformity) != Pattern::Contiguous)
+      if (!AffineAddress::of(lowest, loop) ||
+          patternOf(lowest, loop, uniformity) != Pattern::Contiguous)
         continue;
       Window &window = windows.emplace_back();
       for (AccumulateOp op : members)
-        if (const auto bytes = start.distanceTo(Address::of(op.getAddress())); bytes && *bytes >= 0 && *bytes <= count * lowest.size) {
+        if (const auto bytes = start.distanceTo(Address::of(op.getAddress()));
+            bytes && *bytes >= 0 && *bytes <= count * lowest.size) {
           window.emplace_back(op, *bytes / lowest.size);
           gathered.insert(op);
         }
@@ -88,7 +97,8 @@ private:
       }
       AccumulateOp lowest = window.front().first;
       const Access access = accessOf(lowest);
-      lanes.addContiguous(total, lanes.firstAddress(access), b.isNonzero(total), llvm::MinAlign(lowest.getAlignment(), access.size));
+      lanes.addContiguous(total, lanes.firstAddress(access), b.isNonzero(total),
+                          llvm::MinAlign(lowest.getAlignment(), access.size));
     }
     return current;
   }
@@ -133,14 +143,17 @@ public:
     cost = (cost + 1) * estimatedTrips(Loop(op));
     auto loop = dyn_cast<scf::ForOp>(op);
     std::string &reason = reasons[op];
-    reason = loop ? obstacleToVectors(loop) : "its number of iterations is not known when it starts";
+    reason =
+        loop ? obstacleToVectors(loop) : "its number of iterations is not known when it starts";
     if (!reason.empty())
       return cost;
     const double own = vectorCost(loop, laneCount(loop, target), target);
-    // An outer loop multiplies the state that must stay in registers and cache, so it must win clearly.
+    // An outer loop multiplies the state that must stay in registers and cache, so it must win
+    // clearly.
     constexpr double outerMargin = 0.8;
     if (own >= cost * (chosen.size() > before ? outerMargin : 1)) {
-      reason = chosen.size() > before ? "an inner loop is the better choice" : "scalar code is cheaper";
+      reason =
+          chosen.size() > before ? "an inner loop is the better choice" : "scalar code is cheaper";
       return cost;
     }
     chosen.truncate(before);
@@ -158,7 +171,8 @@ public:
       while (outer && !vectorised.contains(outer))
         outer = outer->getParentOp();
       if (outer == loop)
-        remarkOn(loop, "vectorised, with " + Twine(laneCount(cast<scf::ForOp>(loop), target)) + " lanes");
+        remarkOn(loop,
+                 "vectorised, with " + Twine(laneCount(cast<scf::ForOp>(loop), target)) + " lanes");
       else
         remarkOn(loop, outer ? "vectorised along an enclosing loop" : "not vectorised: " + reason);
     }

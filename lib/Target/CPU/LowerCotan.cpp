@@ -10,9 +10,11 @@ static void lower(Builder &b, AccumulateOp op) {
   // Skipping a zero is also much cheaper than adding it atomically.
   b.when(op.getSparse() || op.getAtomic() ? b.isNonzero(value) : Value(), [&] {
     if (op.getAtomic())
-      LLVM::AtomicRMWOp::create(b, LLVM::AtomicBinOp::fadd, address, value, LLVM::AtomicOrdering::monotonic);
+      LLVM::AtomicRMWOp::create(b, LLVM::AtomicBinOp::fadd, address, value,
+                                LLVM::AtomicOrdering::monotonic);
     else
-      b.store(b.sum(b.load(value.getType(), address, {}, op.getAlignment()), value), address, {}, op.getAlignment());
+      b.store(b.sum(b.load(value.getType(), address, {}, op.getAlignment()), value), address, {},
+              op.getAlignment());
   });
 }
 
@@ -31,10 +33,13 @@ static Value lower(Builder &b, AllocOp op) {
   const auto alignment = static_cast<int64_t>(op.getAlignment());
   Value address;
   if (op.getTape()) {
-    address = b.call("cotan_tape_alloc", b.pointerType(), {op.getBytes(), b.integer(alignment)}).getResult();
+    address = b.call("cotan_tape_alloc", b.pointerType(), {op.getBytes(), b.integer(alignment)})
+                  .getResult();
   } else if (const auto bytes = constantOf(op.getBytes())) {
     Builder entry(&op->getParentOfType<func::FuncOp>().front().front());
-    address = LLVM::AllocaOp::create(entry, b.pointerType(), LLVM::LLVMArrayType::get(b.getI8Type(), *bytes), entry.integer(1), alignment);
+    address = LLVM::AllocaOp::create(entry, b.pointerType(),
+                                     LLVM::LLVMArrayType::get(b.getI8Type(), *bytes),
+                                     entry.integer(1), alignment);
   } else {
     reuseStack(enclosingLoop(op));
     address = LLVM::AllocaOp::create(b, b.pointerType(), b.getI8Type(), op.getBytes(), alignment);
@@ -68,10 +73,13 @@ static Value lowerLibm(Builder &b, Operation *op) {
       real = b.convertFloat(real, b.getF64Type());
     symbol = libmSymbol(*function, real.getType());
   }
-  auto call = b.call(symbol, function && function->name.starts_with("cotan_") ? b.getF64Type() : result, arguments);
+  auto call =
+      b.call(symbol, function && function->name.starts_with("cotan_") ? b.getF64Type() : result,
+             arguments);
   // As for an intrinsic, errno is not part of the result.
   const auto none = LLVM::ModRefInfo::NoModRef;
-  call.setMemoryEffectsAttr(LLVM::MemoryEffectsAttr::get(b.getContext(), none, none, none, none, none, none));
+  call.setMemoryEffectsAttr(
+      LLVM::MemoryEffectsAttr::get(b.getContext(), none, none, none, none, none, none));
   call.setNoUnwind(true);
   call.setWillReturn(true);
   return isa<FloatType>(result) ? b.convertFloat(call.getResult(), result) : call.getResult();

@@ -22,14 +22,16 @@ public:
     SmallVector<Type> fields{b.pointerType()};
     llvm::append_range(fields, ValueRange(captured).getTypes());
     contextType = LLVM::LLVMStructType::getLiteral(b.getContext(), fields);
-    slotType = LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(team.getResultTypes()));
+    slotType =
+        LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(team.getResultTypes()));
   }
 
   void run(SymbolTable &symbols) {
     func::FuncOp function = outline();
     symbols.insert(function);
     const Value stack = LLVM::StackSaveOp::create(b, b.pointerType());
-    const Value threads = b.call("cotan_team_size", b.getI64Type(), team->getOperands()).getResult();
+    const Value threads =
+        b.call("cotan_team_size", b.getI64Type(), team->getOperands()).getResult();
     const Value slots = LLVM::AllocaOp::create(b, b.pointerType(), slotType, threads);
     const Value context = LLVM::AllocaOp::create(b, b.pointerType(), contextType, b.integer(1));
     // OpenMP may give fewer threads than were asked for.
@@ -49,7 +51,8 @@ public:
   }
 
 private:
-  static Value field(Builder &b, Type type, Value array, LLVM::GEPArg element, std::optional<size_t> index) {
+  static Value field(Builder &b, Type type, Value array, LLVM::GEPArg element,
+                     std::optional<size_t> index) {
     SmallVector<LLVM::GEPArg> path{element};
     if (index)
       path.push_back(static_cast<int32_t>(*index));
@@ -59,8 +62,9 @@ private:
   /// Of type cotan_team_body.
   func::FuncOp outline() {
     const Type pointer = b.pointerType(), integer = b.getI64Type();
-    auto function = func::FuncOp::create(team.getLoc(), (team->getParentOfType<func::FuncOp>().getName() + ".team").str(),
-                                         b.getFunctionType({pointer, integer}, {}));
+    auto function = func::FuncOp::create(
+        team.getLoc(), (team->getParentOfType<func::FuncOp>().getName() + ".team").str(),
+        b.getFunctionType({pointer, integer}, {}));
     function.setPrivate();
     function.getBody().takeBody(team.getRegion());
     Block &block = function.front();
@@ -70,9 +74,12 @@ private:
 
     Builder inside(&block.front());
     for (const Value value : constants)
-      replaceAllUsesInRegionWith(value, inside.clone(*value.getDefiningOp())->getResult(0), function.getBody());
+      replaceAllUsesInRegionWith(value, inside.clone(*value.getDefiningOp())->getResult(0),
+                                 function.getBody());
     for (const auto [index, value] : llvm::enumerate(captured))
-      replaceAllUsesInRegionWith(value, inside.load(value.getType(), field(inside, contextType, context, 0, index + 1)), function.getBody());
+      replaceAllUsesInRegionWith(
+          value, inside.load(value.getType(), field(inside, contextType, context, 0, index + 1)),
+          function.getBody());
     Operation *yield = block.getTerminator();
     inside.setInsertionPoint(yield);
     const Value slots = inside.load(pointer, context);
@@ -84,13 +91,18 @@ private:
   }
 
   ValueRange addSlots(Value slots, Value threads) {
-    const auto zeros = llvm::map_to_vector(team.getResultTypes(), [&](Type type) { return b.zero(type); });
-    return b.loop(b.integer(0), threads, zeros, [&](Value thread, ValueRange sums) {
-              Values next;
-              for (const auto [index, sum] : llvm::enumerate(sums))
-                next.push_back(b.sum(sum, b.load(sum.getType(), field(b, slotType, slots, thread, index))));
-              return next;
-            }).getResults();
+    const auto zeros =
+        llvm::map_to_vector(team.getResultTypes(), [&](Type type) { return b.zero(type); });
+    return b
+        .loop(b.integer(0), threads, zeros,
+              [&](Value thread, ValueRange sums) {
+                Values next;
+                for (const auto [index, sum] : llvm::enumerate(sums))
+                  next.push_back(
+                      b.sum(sum, b.load(sum.getType(), field(b, slotType, slots, thread, index))));
+                return next;
+              })
+        .getResults();
   }
 
   TeamOp team;

@@ -1,0 +1,117 @@
+// RUN: not %cxx -O0 -c %s -o %t 2>&1 | FileCheck %s
+// RUN: not %cxx -O2 -c %s -o %t 2>&1 | FileCheck %s
+#include <cotan/autodiff.hpp>
+
+#include <csetjmp>
+#include <cstdarg>
+#include <omp.h>
+
+void opaque();
+void fill(double **);
+
+double assembly(double x) {
+  // CHECK: :[[@LINE+1]]:{{.*}} error: cotan: cannot differentiate inline assembly that is given active data
+  asm("" : "+r"(x));
+  // CHECK: remedy: write this step in C or C++
+  return x;
+}
+
+double behind_pointer(double x) {
+  double *pointer = &x;
+  // CHECK: :[[@LINE+1]]:{{.*}} error: cotan: cannot differentiate the call to 'fill(double**)'
+  fill(&pointer);
+  return x;
+}
+
+double shared_state;
+double seen_from_outside(double x) {
+  shared_state = x;
+  // CHECK: :[[@LINE+1]]:{{.*}} it has no body here, and can see the active global 'shared_state'
+  opaque();
+  return shared_state;
+}
+
+double catches(double x) {
+  try {
+    opaque();
+  } catch (...) {
+    return -x;
+  }
+  return x;
+}
+// CHECK: cannot differentiate the call to 'catches(double)': it catches exceptions
+
+double computed_goto(double x) {
+  void *const labels[] = {&&same, &&twice};
+  goto *labels[x > 0];
+twice:
+  x *= 2;
+same:
+  return x;
+}
+// CHECK: it uses a computed goto or asm goto
+
+double last_of(int count, ...) {
+  va_list list;
+  va_start(list, count);
+  const double value = va_arg(list, double);
+  va_end(list);
+  return value;
+}
+// CHECK: :[[@LINE+1]]:{{.*}} it takes variable arguments
+double variadic(double x) { return last_of(1, x); }
+
+[[gnu::weak]] double weak(double x) { return x; }
+// CHECK: it is weak, so the linker may replace it
+
+std::jmp_buf place;
+double jumps(double x) { return setjmp(place) ? 0 : x; }
+// CHECK: it calls setjmp
+
+double team(double x) {
+  double parts[2] = {};
+  // CHECK: :[[@LINE+1]]:{{.*}} this OpenMP region shares work by more than worksharing loops
+#pragma omp parallel num_threads(2)
+  parts[omp_get_thread_num()] = x;
+  return parts[0] + parts[1];
+}
+
+double orphaned(double x) {
+  double parts[2] = {};
+  // CHECK: :[[@LINE+1]]:{{.*}} this OpenMP construct is not supported here
+#pragma omp for
+  for (double &part : parts)
+    part = x;
+  return parts[0];
+}
+
+double atomic_product(double x) {
+  double product = x;
+  // CHECK: :[[@LINE+2]]:{{.*}} cannot differentiate this atomic operation on active data
+#pragma omp atomic
+  product *= x;
+  return product;
+}
+
+double cube(double x) { return x * x * x; }
+// CHECK: :[[@LINE+1]]:{{.*}} a derivative cannot be differentiated again
+double nested(double x) { return cotan::forward(cube, cotan::dup(x, 1)).tangent; }
+
+double complex_intrinsic(double x) { return __builtin_canonicalize(x); }
+// CHECK: :[[@LINE-1]]:{{.*}} no derivative is known for the operation
+
+void requests() {
+  cotan::reverse(assembly, cotan::active(1.0));
+  cotan::reverse(behind_pointer, cotan::active(1.0));
+  cotan::reverse(seen_from_outside, cotan::active(1.0));
+  cotan::reverse(catches, cotan::active(1.0));
+  cotan::reverse(computed_goto, cotan::active(1.0));
+  cotan::reverse(variadic, cotan::active(1.0));
+  cotan::reverse(weak, cotan::active(1.0));
+  cotan::reverse(jumps, cotan::active(1.0));
+  cotan::reverse(team, cotan::active(1.0));
+  cotan::reverse(orphaned, cotan::active(1.0));
+  cotan::reverse(atomic_product, cotan::active(1.0));
+  cotan::reverse(nested, cotan::active(1.0));
+  cotan::reverse(complex_intrinsic, cotan::active(1.0));
+}

@@ -1,0 +1,72 @@
+// RUN: cotan-opt %s --cotan-kernel-stage | FileCheck %s
+module attributes {cotan.isa = "avx2", cotan.vector_bits = 256} {
+
+// The arrays may overlap, so there is a check and a scalar fallback. The last step is masked.
+// CHECK-LABEL: func @checked
+// CHECK: scf.if
+// CHECK: cotan.fallback
+// CHECK: llvm.load {{.*}} -> vector<4xf64>
+// CHECK: llvm.intr.masked.load
+func.func @checked(%a: !llvm.ptr, %b: !llvm.ptr, %n: i64, %v: f64) {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c8 = arith.constant 8 : i64
+  scf.for %i = %c0 to %n step %c1 : i64 {
+    %offset = arith.muli %i, %c8 : i64
+    %p = llvm.getelementptr %a[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %q = llvm.getelementptr %b[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %w = llvm.load %p : !llvm.ptr -> f64
+    llvm.store %w, %q : f64, !llvm.ptr
+  }
+  return
+}
+
+// CHECK-LABEL: func @dependent
+// CHECK-NOT: vector<
+func.func @dependent(%a: !llvm.ptr, %b: !llvm.ptr, %n: i64, %v: f64) {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c8 = arith.constant 8 : i64
+  scf.for %i = %c0 to %n step %c1 : i64 {
+    %offset = arith.muli %i, %c8 : i64
+    %p = llvm.getelementptr %a[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %q = llvm.getelementptr %p[8] : (!llvm.ptr) -> !llvm.ptr, i8
+    %w = llvm.load %p : !llvm.ptr -> f64
+    llvm.store %w, %q : f64, !llvm.ptr
+  }
+  return
+}
+
+// CHECK-LABEL: func @strict_sum
+// CHECK-NOT: vector<
+func.func @strict_sum(%a: !llvm.ptr, %n: i64, %start: f64) -> f64 {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c8 = arith.constant 8 : i64
+  %sum = scf.for %i = %c0 to %n step %c1 iter_args(%s = %start) -> f64 : i64 {
+    %offset = arith.muli %i, %c8 : i64
+    %p = llvm.getelementptr %a[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %v = llvm.load %p : !llvm.ptr -> f64
+    %next = arith.addf %s, %v : f64
+    scf.yield %next : f64
+  }
+  return %sum : f64
+}
+
+// CHECK-LABEL: func @free_sum
+// CHECK: llvm.intr.vector.reduce.fadd
+func.func @free_sum(%a: !llvm.ptr, %n: i64, %start: f64) -> f64 {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c8 = arith.constant 8 : i64
+  %sum = scf.for %i = %c0 to %n step %c1 iter_args(%s = %start) -> f64 : i64 {
+    %offset = arith.muli %i, %c8 : i64
+    %p = llvm.getelementptr %a[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %v = llvm.load %p : !llvm.ptr -> f64
+    %next = arith.addf %s, %v fastmath<reassoc> : f64
+    scf.yield %next : f64
+  }
+  return %sum : f64
+}
+
+}

@@ -1,0 +1,100 @@
+#include "runtime/abi.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstring>
+#include <numbers>
+
+namespace {
+
+class Request : public testing::Test {
+  void SetUp() override { cotan_request_begin(nullptr, 0); }
+  void TearDown() override { cotan_request_end(); }
+};
+
+TEST_F(Request, TapeKeepsItsContentsAcrossChunks) {
+  std::vector<char *> blocks;
+  for (int i = 0; i < 100; ++i) {
+    blocks.push_back(static_cast<char *>(cotan_tape_alloc(1 + 997 * i, 64)));
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(blocks.back()) % 64, 0U);
+    std::memset(blocks.back(), i, 1 + 997 * i);
+  }
+  for (int i = 0; i < 100; ++i)
+    EXPECT_EQ(std::count(blocks[i], blocks[i] + 1 + 997 * i, i), 1 + 997 * i);
+}
+
+TEST_F(Request, ReleasedMemoryIsReused) {
+  void *mark = cotan_tape_mark();
+  const void *first = cotan_tape_alloc(1 << 20, 8);
+  cotan_tape_release(mark);
+  cotan_tape_mark();
+  EXPECT_EQ(cotan_tape_alloc(1 << 20, 8), first);
+}
+
+TEST_F(Request, RunningOutOfMemoryIsAClearError) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(cotan_tape_alloc(int64_t{1} << 60, 8), testing::ExitedWithCode(1),
+              "cotan: out of memory.*the tape");
+  EXPECT_EXIT(cotan_check_shadow(nullptr, 8), testing::ExitedWithCode(1),
+              "8 more bytes for the shadow");
+}
+
+TEST(Frees, WaitForTheEndAndSpareTheCallersShadows) {
+  int calls = 0, primal = 0, given = 0;
+  void *const shadows[] = {&given};
+  cotan_request_begin(shadows, 1);
+  cotan_defer_free([](void *count, int64_t by, int64_t) { *static_cast<int *>(count) += by; },
+                   &calls, 3, 0);
+  EXPECT_EQ(cotan_owned_shadow(&given, &primal), nullptr);
+  EXPECT_EQ(cotan_owned_shadow(&primal, &primal), nullptr);
+  EXPECT_EQ(cotan_owned_shadow(&calls, &primal), &calls);
+  EXPECT_EQ(calls, 0);
+  cotan_request_end();
+  EXPECT_EQ(calls, 3);
+}
+
+/// What the last of four threads is told about one footprint over 400 iterations.
+std::pair<int64_t, bool> plan(int64_t elements, int64_t stride, bool pinned = false,
+                              int64_t additions = 1000) {
+  struct Run {
+    std::vector<double> memory;
+    cotan_footprint footprint;
+    std::pair<int64_t, bool> answer;
+  } run{std::vector<double>(elements + 400), {}, {}};
+  const auto low = reinterpret_cast<int64_t>(run.memory.data());
+  run.footprint = {low, low + 8 * elements, stride, 8, additions, pinned, 0};
+  cotan_team_run(
+      [](void *context, int64_t thread, cotan_member *member, int64_t, int64_t) {
+        Run &run = *static_cast<Run *>(context);
+        cotan_footprint own = run.footprint;
+        const int64_t reach = cotan_share_begin(member, &own, 1);
+        if (thread == 3)
+          run.answer = {reach, reach != cotan_use_atomics && own.shift != 0};
+        cotan_share_end(member);
+      },
+      &run, 400, 4);
+  return run.answer;
+}
+
+TEST_F(Request, SharingPicksTheCheapestSafeWay) {
+  using Answer = std::pair<int64_t, bool>;
+  EXPECT_EQ(plan(1, 8), Answer(0, false));
+  EXPECT_EQ(plan(3, 8), Answer(2, false));
+  EXPECT_EQ(plan(51, 8), Answer(50, false));
+  EXPECT_EQ(plan(52, 8), Answer(0, true));
+  EXPECT_EQ(plan(10, 0), Answer(0, true));
+  EXPECT_EQ(plan(10, 0, /*pinned=*/true), Answer(cotan_use_atomics, false));
+  EXPECT_EQ(plan(1 << 20, 0, /*pinned=*/false, /*additions=*/10), Answer(cotan_use_atomics, false));
+}
+
+TEST(Digamma, MatchesClosedForms) {
+  using namespace std::numbers;
+  EXPECT_NEAR(cotan_digamma(1), -egamma, 1e-15);
+  EXPECT_NEAR(cotan_digamma(0.5), -egamma - 2 * ln2, 1e-15);
+  EXPECT_NEAR(cotan_digamma(-0.5), 2 - egamma - 2 * ln2, 1e-14);
+  EXPECT_NEAR(cotan_digamma(-0.75), -egamma - pi / 2 - 3 * ln2 + 4.0 / 3, 1e-14);
+  EXPECT_TRUE(std::isnan(cotan_digamma(-2)));
+}
+
+} // namespace
