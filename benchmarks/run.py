@@ -36,7 +36,9 @@ def measure(program: Path, threads: int, repetitions: int) -> dict[str, float]:
         f"--benchmark_repetitions={repetitions}",
     ]
     environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
-    output = subprocess.run([program, *options], env=environment, stdout=subprocess.PIPE, check=True)
+    output = subprocess.run(
+        [program, *options], env=environment, stdout=subprocess.PIPE, check=True
+    )
     fastest: dict[str, float] = {}
     for row in json.loads(output.stdout)["benchmarks"]:
         name = row["run_name"].removesuffix("/real_time")

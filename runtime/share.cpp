@@ -150,7 +150,7 @@ private:
       const Range range = rangeOf(i, member.thread);
       if (!copied[i] || !overlapsLowerThread(range))
         continue;
-      if (footprint.pinned)
+      if (footprint.pinned || range.low % footprint.element != 0)
         return false;
       PrivateCopy *copy = copyNear(range, footprint.element);
       if (!copy) {

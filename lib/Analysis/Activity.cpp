@@ -52,7 +52,7 @@ void Activity::connectAccess(Operation *op) {
     if (access.kind != Access::Read)
       connect(value, target.object);
     else if (hasFloats || memoryTypes.overlaps<FloatType>(op) ||
-             (!memoryTypes.holdsFloats(*target.object) && !memoryTypes.overlaps<IntegerType>(op)))
+             !memoryTypes.overlaps<IntegerType>(op))
       connect(target.object, value);
   }
 }

@@ -135,11 +135,6 @@ bool Types::overlaps(Operation *access, function_ref<bool(Type)> isWanted) const
   });
 }
 
-bool Types::holdsFloats(const Object &object) const {
-  return llvm::any_of(facts.lookup(&object),
-                      [](const Fact &fact) { return isa<FloatType>(fact.type); });
-}
-
 Slots Types::slotsInMemory(Operation *access) const {
   const Access own = accessOf(access);
   const bool isInteger = access->hasAttr(attr::integer) && !isPunned(own.address);
@@ -176,7 +171,9 @@ void Types::learn(Value address, Offsets offsets, Type type, bool byUntypedCopy)
       known.push_back(fact);
       changed = true;
     }
-    if (byUntypedCopy && isa<FloatType>(type) &&
+    // With a stride, an integer and a float may only seem to be at the same offsets.
+    if ((byUntypedCopy || (fact.offsets.stride == 0 && target.object->origin != Object::Outside)) &&
+        isa<FloatType>(type) &&
         llvm::is_contained(
             known,
             Fact{fact.offsets, IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())}))

@@ -26,7 +26,8 @@ public:
       function.getBody().walk([&](Operation *op) { check(op); });
     checkConstantMemory();
     for (const Object &object : activity.pointsTo().objects())
-      if (object.origin == Object::Global && activity.hasShadow(object))
+      if (object.origin == Object::Global &&
+          (activity.hasShadow(object) || activity.isVaried(object)))
         checkGlobal(object.source.getDefiningOp<LLVM::AddressOfOp>());
     return success(reported.empty());
   }
@@ -116,6 +117,7 @@ private:
       fail(op, "cannot differentiate this store: it writes part of a float as an integer",
            useFloats);
     else if (!activity.types().overlaps<IntegerType>(op) &&
+             !isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(value.getDefiningOp()) &&
              llvm::any_of(pointsTo.of(access.address), [](Target t) { return t.object->dup; }))
       fail(op, "cannot establish the type of the memory that this store writes",
            "access the memory through its real type, or pass it as a constant if it holds no "
@@ -210,6 +212,13 @@ private:
     }
   }
 
+  bool mayReadGlobal(const Access &access) const {
+    return access.kind == Access::Read && hasUsefulResult(access.op) &&
+           llvm::any_of(activity.pointsTo().of(access.address), [](Target target) {
+             return target.object->origin == Object::Outside && !target.object->dup;
+           });
+  }
+
   void checkGlobal(LLVM::AddressOfOp address) {
     LLVM::GlobalOp global = globalOf(address);
     const std::string start =
@@ -217,8 +226,10 @@ private:
     Operation *user = address->use_empty() ? address : *address->user_begin();
     if (sizeOf(global.getType()) == 0)
       fail(user, start + "its size is unknown", "declare it with its size");
-    else if (global->hasAttr(attr::aliased))
-      fail(user, start + "another global is initialised with its address",
+    else if (global->hasAttr(attr::aliased) &&
+             llvm::any_of(constantAccesses,
+                          [&](const Access &access) { return mayReadGlobal(access); }))
+      fail(user, start + "its address is kept in memory, so it may also be read through a pointer",
            "use it by its own name only, or pass it as a dup argument");
   }
 

@@ -97,7 +97,7 @@ constexpr StringLiteral obstacle = "cotan.obstacle";
 constexpr StringLiteral layout = "cotan.layout";
 /// Other source files can name it.
 constexpr StringLiteral visible = "cotan.visible";
-/// Another global's initialiser holds its address.
+/// Its address is kept in memory, where the request may find it without knowing what it is.
 constexpr StringLiteral aliased = "cotan.aliased";
 
 // On the module.

@@ -126,6 +126,17 @@ def Cotan_LimitThreadsOp : Cotan_Op<"limit_threads", [Pure]> {
   let assemblyFormat = "$iterations `to` $threads attr-dict";
 }
 
+def Cotan_PrivateOp : Cotan_Op<"private"> {
+  let summary = "A thread's variable, as one iteration of its worksharing loop sees it";
+  let description = [{
+    If the loop gets threads, this becomes memory of the iteration's own, which with `initialised`
+    starts as a copy of `variable`. If not, it becomes `variable`.
+  }];
+  let arguments = (ins Cotan_Pointer:$variable, I64:$bytes, UnitAttr:$initialised);
+  let results = (outs Cotan_Pointer:$address);
+  let assemblyFormat = "(`initialised` $initialised^)? $variable `,` $bytes attr-dict";
+}
+
 def Cotan_TeamOp : Cotan_Op<"team", [RecursiveMemoryEffects, SingleBlock]> {
   let summary = "Runs its body on several threads, and sums what they yield";
   let description = [{

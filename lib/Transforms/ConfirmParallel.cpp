@@ -31,6 +31,19 @@ static StringRef obstacleToThreads(Loop loop, SymbolTable &symbols) {
   return {};
 }
 
+static void resolve(PrivateOp op) {
+  Value memory = op.getVariable();
+  if (const Loop loop = enclosingLoop(op); loop && loop->hasAttr(attr::threads)) {
+    Builder b(op);
+    memory = b.allocate(op.getBytes());
+    if (op.getInitialised())
+      CopyOp::create(b, memory, op.getVariable(), op.getBytes(), /*overlap=*/false, /*inert=*/false,
+                     /*layout=*/nullptr);
+  }
+  op.replaceAllUsesWith(memory);
+  op.erase();
+}
+
 LogicalResult confirmParallelLoops(ModuleOp module) {
   SymbolTable symbols(module);
   module.walk([&](Operation *op) {
@@ -52,6 +65,7 @@ LogicalResult confirmParallelLoops(ModuleOp module) {
       if (const auto sum = Sum::carriedBy(loop, index))
         sum->allowReordering();
   });
+  module.walk(resolve);
   return success();
 }
 

@@ -29,7 +29,7 @@ void bytewise(double *to, const double *from, size_t bytes) {
 // CHECK: :[[@LINE+1]]:{{.*}} cannot establish the type of the memory that this store writes
 void one_byte(char *to, const char *from) { *to = *from; }
 
-// CHECK: :[[@LINE+1]]:{{.*}} cannot differentiate integer arithmetic on the bits of a float
+// CHECK: :[[@LINE+2]]:{{.*}} cannot differentiate integer arithmetic on the bits of a float
 double rough_root(double x) {
   return std::bit_cast<double>(std::bit_cast<int64_t>(x) / 2 + (int64_t{511} << 52));
 }
@@ -61,8 +61,8 @@ extern double unsized[];
 double unknown_size(double x, int n) { return unsized[n] = x, unsized[n / 2]; }
 
 double table[4], *alias = table;
-// CHECK: cannot give the global 'table' a shadow: another global is initialised with its address
-double two_names(double x, int n) { return table[n] = x, table[0] + alias[n / 2]; }
+// CHECK: cannot give the global 'table' a shadow: its address is kept in memory
+double two_names(double x, int n) { return table[n] = x, alias[n / 2]; }
 
 void requests(void *p, void *q, double *a, double *b, char *c) {
   cotan::reverse(untyped, cotan::dup(p, q), cotan::dup(q, p), 8);

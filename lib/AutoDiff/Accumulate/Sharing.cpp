@@ -48,10 +48,14 @@ static void addToFootprint(Sharing &sharing, const Access &access, bool pinned,
   footprint->pinned |= pinned;
 }
 
-/// The runtime merges copies as aligned floats or doubles.
+/// The runtime merges copies as aligned floats or doubles, and checks only the lowest address.
 static bool canCopy(AccumulateOp op) {
   const Type type = op.getValue().getType();
-  return !op.getAtomic() && (type.isF32() || type.isF64());
+  const Polynomial offset = Address::of(op.getAddress()).offset;
+  const int64_t size = sizeOf(type);
+  const bool isRegular = static_cast<int64_t>(op.getAlignment()) >= size ||
+                         (offset.granularity() % size == 0 && offset.constantTerm() % size == 0);
+  return !op.getAtomic() && (type.isF32() || type.isF64()) && isRegular;
 }
 
 /// Whether iterations are seen to stay apart, with no help from the runtime.

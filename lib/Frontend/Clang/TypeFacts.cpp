@@ -79,8 +79,15 @@ private:
             offsets.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(),
             base.getType());
     }
-    for (const clang::FieldDecl *field : record.fields())
+    bool isOpenEnded = false;
+    for (const clang::FieldDecl *field : record.fields()) {
       members.emplace(offsets.getFieldOffset(field->getFieldIndex()) / 8, field->getType());
+      const clang::ArrayType *array = context.getAsArrayType(field->getType());
+      isOpenEnded = array && sizeOf(field->getType()) <= sizeOf(array->getElementType());
+    }
+    // A last member of no or one element may go on past the struct, which then does not repeat.
+    if (isOpenEnded && members.size() > 1)
+      return false;
     return llvm::all_of(
                members,
                [&](auto member) { return appendMember(layout, member.second, member.first); }) &&

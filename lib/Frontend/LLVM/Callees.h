@@ -38,6 +38,8 @@ namespace marker {
 constexpr StringLiteral blockSize = "cotan.block_size";
 /// void (i32 limit), in a loop that is shared among threads.
 constexpr StringLiteral threads = "cotan.threads";
+/// ptr (ptr variable, i64 bytes, i1 initialised): cotan.private.
+constexpr StringLiteral privateCopy = "cotan.private";
 /// i64 counter (i64 count, i32 LoopFlags, i32 limit), first in the header of each loop.
 constexpr StringLiteral loop = "cotan.loop";
 /// void (ptr, ptr or i8, i64 bytes). A layout may follow the name.

@@ -11,11 +11,16 @@
 namespace cotan {
 namespace {
 
-bool isInAnInitialiser(const llvm::Value *value) {
-  return llvm::any_of(value->users(), [](const llvm::User *user) {
+/// Whether an initialiser holds `address`, or a function stores it anywhere but in a variable.
+bool isKeptInMemory(const llvm::Value *address) {
+  return llvm::any_of(address->users(), [&](const llvm::User *user) {
     if (const auto *global = dyn_cast<llvm::GlobalVariable>(user))
       return !global->getName().starts_with("llvm.");
-    return isa<llvm::Constant>(user) && !isa<llvm::GlobalValue>(user) && isInAnInitialiser(user);
+    if (const auto *store = dyn_cast<llvm::StoreInst>(user))
+      return store->getValueOperand() == address &&
+             !isa<llvm::AllocaInst>(store->getPointerOperand());
+    return isa<llvm::Constant, llvm::GetElementPtrInst>(user) && !isa<llvm::GlobalValue>(user) &&
+           isKeptInMemory(user);
   });
 }
 
@@ -125,7 +130,7 @@ void describeGlobal(LLVM::GlobalOp op, const llvm::GlobalVariable &global) {
   OpBuilder b(op);
   if (!global.hasLocalLinkage())
     op->setAttr(attr::visible, b.getUnitAttr());
-  if (isInAnInitialiser(&global))
+  if (isKeptInMemory(&global))
     op->setAttr(attr::aliased, b.getUnitAttr());
   const auto layout =
       layoutOf(global.getValueType(), global.getDataLayout(), /*firstMemberWillDo=*/true);

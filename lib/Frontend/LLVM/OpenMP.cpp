@@ -93,7 +93,8 @@ public:
   bool run() {
     const auto calls =
         callsNamed(region, [](StringRef name) { return name.starts_with("__kmpc_"); });
-    if (!llvm::all_of(calls, [&](CallInst *call) { return replace(*call); }) || !foundLoop)
+    if (!llvm::all_of(calls, [&](CallInst *call) { return replace(*call); }) || shared.empty() ||
+        llvm::any_of(calls, [&](CallInst *call) { return countsEachThread(*call); }))
       return false;
     for (CallInst *call : replaced)
       call->eraseFromParent();
@@ -127,6 +128,27 @@ private:
       call.replaceAllUsesWith(llvm::ConstantInt::get(call.getType(), 1));
     replaced.push_back(&call);
     return true;
+  }
+
+  /// Whether `call` is a reduction of variables that are added to outside the worksharing loops.
+  bool countsEachThread(CallInst &call) const {
+    constexpr unsigned listOperand = 4;
+    if (!calleeName(call).starts_with("__kmpc_reduce"))
+      return false;
+    const auto isUpdateOutside = [&](llvm::User *user) {
+      auto *store = dyn_cast<llvm::StoreInst>(user);
+      return store && !isa<llvm::Constant>(store->getValueOperand()) &&
+             !store->getValueOperand()->getType()->isPointerTy() &&
+             llvm::none_of(shared, [&](llvm::Loop *loop) { return loop->contains(store); });
+    };
+    return llvm::any_of(instructions(region), [&](llvm::Instruction &instruction) {
+      auto *entry = dyn_cast<llvm::StoreInst>(&instruction);
+      return entry &&
+             entry->getPointerOperand()->stripInBoundsOffsets() ==
+                 call.getArgOperand(listOperand) &&
+             isa<llvm::AllocaInst>(entry->getValueOperand()) &&
+             llvm::any_of(entry->getValueOperand()->users(), isUpdateOutside);
+    });
   }
 
   /// The loops that start between `init` and the end of its construct.
@@ -184,7 +206,7 @@ private:
   }
 
   void mark(llvm::Loop *loop) {
-    foundLoop = true;
+    shared.push_back(loop);
     addFlag(loop, marker::Threads);
     addStringMetadataToLoop(loop, "llvm.loop.unroll.disable", 1);
     b.SetInsertPoint(loop->getLoopLatch()->getTerminator());
@@ -202,7 +224,7 @@ private:
   llvm::IRBuilder<> b;
   llvm::Value *limit;
   CallInst *dispatch = nullptr;
-  bool foundLoop = false;
+  SmallVector<llvm::Loop *> shared;
   SmallVector<CallInst *> replaced;
   SmallVector<std::pair<BasicBlock *, BasicBlock *>> breaks;
 };

@@ -4,7 +4,9 @@
 #include "Frontend/LLVM/OpenMP.h"
 #include "Frontend/LLVM/TypeHints.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BuildLibCalls.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
@@ -44,7 +46,29 @@ static Function *calleeOf(const CallInst &call) {
   return callee && callee->getFunctionType() == call.getFunctionType() ? callee : nullptr;
 }
 
-static StringRef obstacleIn(const Function &function) {
+/// Memory from alloca outlives its iteration, unlike a variable-length array, which comes with a
+/// save of the stack.
+static bool growsStackInLoop(Function &function) {
+  const auto isDynamic = [](const Instruction &instruction) {
+    return isa<llvm::AllocaInst>(instruction) && !instruction.getParent()->isEntryBlock();
+  };
+  if (llvm::none_of(instructions(function), isDynamic))
+    return false;
+  const llvm::DominatorTree dominators(function);
+  const llvm::LoopInfo loops(dominators);
+  return llvm::any_of(instructions(function), [&](const Instruction &allocation) {
+    const llvm::Loop *loop =
+        isDynamic(allocation) ? loops.getLoopFor(allocation.getParent()) : nullptr;
+    return loop && llvm::none_of(callsIn(function), [&](CallInst *call) {
+             return call->getIntrinsicID() == llvm::Intrinsic::stacksave && loop->contains(call) &&
+                    dominators.dominates(call, &allocation);
+           });
+  });
+}
+
+static StringRef obstacleIn(Function &function) {
+  if (growsStackInLoop(function))
+    return "it calls alloca in a loop; use malloc, or a variable-length array";
   if (function.isInterposable())
     return "it is weak, so the linker may replace it; remove the weak attribute";
   if (function.isVarArg())
@@ -84,7 +108,7 @@ Preparer::~Preparer() {
     if (function->use_empty())
       function->eraseFromParent();
   }
-  for (const StringRef name : {marker::blockSize, marker::threads})
+  for (const StringRef name : {marker::blockSize, marker::threads, marker::privateCopy})
     if (Function *function = module.getFunction(name))
       function->eraseFromParent();
 }

@@ -1,11 +1,10 @@
 // A thread's private memory is allocated before its worksharing loop, so it looks shared between
-// iterations. An array that only the loop uses moves into the loop. One that is set up before the
-// loop and changed in it, as firstprivate allows, is copied for each iteration, as if each had a
-// thread of its own. Anything else keeps the loop on one thread.
+// iterations. An array that only the loop uses becomes each iteration's own. One that is set up
+// before the loop, as by firstprivate, is copied for each iteration if no iteration can see what
+// another wrote to it. Anything else that the loop writes keeps it on one thread.
 #include "Frontend/LLVM/OpenMP.h"
 
 #include "Frontend/LLVM/Callees.h"
-#include "Frontend/LLVM/TypeHints.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -21,7 +20,8 @@ using llvm::AllocaInst, llvm::Instruction;
 
 /// How the memory that an instruction allocates is used, relative to one loop.
 struct Usage {
-  bool inside = false, writtenInside = false, before = false, after = false;
+  SmallVector<Instruction *> readers, writers;
+  bool before = false, after = false;
   /// Its address goes where it cannot be followed, from outside the loop.
   bool escapesOutside = false;
   /// The pointers into it that are computed outside the loop.
@@ -48,8 +48,7 @@ private:
     const bool reads =
         isa<llvm::LoadInst>(user) || (isa<llvm::MemTransferInst>(user) && use.getOperandNo() == 1);
     if (loop.contains(&user)) {
-      inside = true;
-      writtenInside |= !reads;
+      (reads ? readers : writers).push_back(&user);
       return;
     }
     auto *call = dyn_cast<llvm::CallInst>(&user);
@@ -61,24 +60,19 @@ private:
   }
 };
 
-/// Makes the loop use memory of its own in place of `original`, and returns that.
-AllocaInst *giveOwnCopy(AllocaInst &original, const Usage &usage, const llvm::Loop &loop) {
-  llvm::IRBuilder<> b(loop.getHeader(), loop.getHeader()->getFirstInsertionPt());
-  DenseMap<llvm::Value *, Instruction *> copies;
-  SmallVector<Instruction *> pointers{&original};
-  pointers.append(usage.derived);
-  for (Instruction *pointer : pointers) {
-    if (isPotentiallyReachable(loop.getHeader(), pointer->getParent()))
-      continue;
-    copies[pointer] = b.Insert(pointer->clone());
-    pointer->replaceUsesWithIf(copies[pointer], [&](llvm::Use &use) {
-      auto *user = cast<Instruction>(use.getUser());
-      return loop.contains(user) && !user->isLifetimeStartOrEnd();
-    });
-    if (pointer != &original)
-      copies[pointer]->setOperand(0, copies.at(pointer->getOperand(0)));
+/// Makes the loop use `own`, which starts its header, in place of `variable`.
+void redirect(AllocaInst &variable, Instruction *own, const Usage &usage, const llvm::Loop &loop) {
+  llvm::IRBuilder<> b(own->getNextNode());
+  DenseMap<llvm::Value *, Instruction *> copies{{&variable, own}};
+  for (Instruction *pointer : usage.derived) {
+    Instruction *copy = b.Insert(pointer->clone());
+    copy->setOperand(0, copies.at(pointer->getOperand(0)));
+    copies[pointer] = copy;
   }
-  return cast<AllocaInst>(copies.at(&original));
+  for (const auto [pointer, copy] : copies)
+    pointer->replaceUsesWithIf(copy, [&](llvm::Use &use) {
+      return use.getUser() != own && loop.contains(cast<Instruction>(use.getUser()));
+    });
 }
 
 bool isScopedIn(const AllocaInst &variable, const llvm::Loop &loop) {
@@ -87,36 +81,51 @@ bool isScopedIn(const AllocaInst &variable, const llvm::Loop &loop) {
   });
 }
 
+/// Whether every iteration writes the same elements, and does so before it reads any.
+bool overwritesFirst(const Usage &usage, const llvm::Loop &loop,
+                     const llvm::DominatorTree &dominators) {
+  return llvm::all_of(usage.writers, [&](Instruction *writer) {
+    auto *store = dyn_cast<llvm::StoreInst>(writer);
+    return store && loop.isLoopInvariant(store->getPointerOperand()) &&
+           llvm::all_of(usage.readers,
+                        [&](Instruction *reader) { return dominators.dominates(store, reader); });
+  });
+}
+
 bool privatise(Instruction &allocation, const llvm::Loop &loop,
                const llvm::DominatorTree &dominators) {
   const Usage usage(allocation, loop);
-  if (!usage.escapesOutside && !usage.writtenInside)
+  if (!usage.escapesOutside && usage.writers.empty())
     return true;
   auto *variable = dyn_cast<AllocaInst>(&allocation);
+  const auto isAvailable = [&](Instruction *pointer) {
+    return dominators.dominates(pointer, loop.getHeader());
+  };
+  const auto isCarried = [&](llvm::PHINode &phi) {
+    return phi.getType()->isPointerTy() &&
+           getUnderlyingObject(phi.getIncomingValueForBlock(loop.getLoopPredecessor())) == variable;
+  };
   if (!variable || usage.escapesOutside || usage.after ||
-      !llvm::all_of(
-          usage.derived,
-          [&](Instruction *pointer) { return dominators.dominates(pointer, loop.getHeader()); }) ||
-      llvm::any_of(loop.getHeader()->phis(), [&](llvm::PHINode &phi) {
-        return phi.getType()->isPointerTy() &&
-               getUnderlyingObject(phi.getIncomingValueForBlock(loop.getLoopPredecessor())) ==
-                   variable;
-      }))
+      !llvm::all_of(usage.derived, isAvailable) ||
+      llvm::any_of(loop.getHeader()->phis(), isCarried))
     return false;
-  const bool isScoped = isScopedIn(*variable, loop);
-  AllocaInst *copy = giveOwnCopy(*variable, usage, loop);
-  // Markers inside the loop go with the copy, which may then sink further.
-  for (llvm::User *user : llvm::make_early_inc_range(variable->users()))
-    if (auto *marker = dyn_cast<llvm::LifetimeIntrinsic>(user); marker && loop.contains(marker))
-      marker->replaceUsesOfWith(variable, copy);
-  if (!usage.before || isScoped)
+  llvm::IRBuilder<> b(loop.getHeader(), loop.getHeader()->getFirstInsertionPt());
+  if (isScopedIn(*variable, loop)) {
+    redirect(*variable, b.Insert(variable->clone()), usage, loop);
     return true;
-  llvm::IRBuilder<> b(copy->getNextNode());
-  const llvm::DataLayout &dataLayout = copy->getDataLayout();
-  llvm::Value *bytes =
-      b.CreateMul(b.CreateZExtOrTrunc(copy->getArraySize(), b.getInt64Ty()),
-                  b.getInt64(dataLayout.getTypeAllocSize(copy->getAllocatedType())));
-  b.CreateMemCpy(copy, copy->getAlign(), variable, variable->getAlign(), bytes);
+  }
+  if (usage.before && !overwritesFirst(usage, loop, dominators))
+    return false;
+  llvm::Value *bytes = b.CreateMul(
+      b.CreateZExtOrTrunc(variable->getArraySize(), b.getInt64Ty()),
+      b.getInt64(variable->getDataLayout().getTypeAllocSize(variable->getAllocatedType())));
+  const auto marker = variable->getModule()->getOrInsertFunction(
+      marker::privateCopy, b.getPtrTy(), b.getPtrTy(), b.getInt64Ty(), b.getInt1Ty());
+  llvm::CallInst *own = b.CreateCall(marker, {variable, bytes, b.getInt1(usage.before)});
+  own->setOnlyAccessesInaccessibleMemOrArgMem();
+  own->setDoesNotThrow();
+  own->addFnAttr(llvm::Attribute::WillReturn);
+  redirect(*variable, own, usage, loop);
   return true;
 }
 
@@ -130,6 +139,9 @@ Verdict judge(Instruction &instruction, const llvm::Loop &loop,
   };
   if (isa<AllocaInst>(instruction))
     return verdict(privatise(instruction, loop, dominators));
+  // Outside the loops, these would happen once for each thread.
+  if (isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction))
+    return Verdict::Unsupported;
   auto *call = dyn_cast<llvm::CallInst>(&instruction);
   if (!call)
     return Verdict::Harmless;
@@ -141,8 +153,7 @@ Verdict judge(Instruction &instruction, const llvm::Loop &loop,
       call->getCalledFunction() ? describeCallee(*call->getCalledFunction()) : Callee();
   if (callee.library == Library::Allocate)
     return verdict(privatise(instruction, loop, dominators));
-  if (callee.library == Library::ThreadBound &&
-      call->getCalledOperand()->getName().starts_with("omp_get"))
+  if (callee.library == Library::ThreadBound)
     return Verdict::Unsupported;
   return verdict(callee.isRecognised());
 }

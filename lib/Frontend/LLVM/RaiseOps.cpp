@@ -89,6 +89,9 @@ private:
       return func::CallOp::create(b, name, call.getResultTypes(), arguments);
     if (name == marker::blockSize)
       return BlockSizeOp::create(b, b.getI64Type(), arguments[0]);
+    if (name == marker::privateCopy)
+      return PrivateOp::create(b, b.pointerType(), arguments[0], arguments[1],
+                               constantOf(arguments[2]) != 0);
     const auto layout = [&] { return name.empty() ? StringAttr() : b.getStringAttr(name); };
     if (const bool overlap = name.consume_front(marker::move);
         overlap || name.consume_front(marker::copy))

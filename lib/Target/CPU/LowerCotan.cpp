@@ -122,7 +122,7 @@ static void lower(Operation *op) {
 LogicalResult lowerCotan(ModuleOp module) {
   SmallVector<Operation *> ops;
   const WalkResult result = module.walk([&](Operation *op) {
-    if (isa<SaveOp, RestoreOp, TeamOp>(op))
+    if (isa<SaveOp, RestoreOp, PrivateOp, TeamOp>(op))
       return WalkResult(op->emitOpError("must be removed by an earlier pass"));
     const LibmFunction *function = libmOf(op);
     if (isa<CotanDialect>(op->getDialect()) || (function && !function->native))
