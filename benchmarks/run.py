@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 def build(sources: list[Path], args: argparse.Namespace, folder: Path) -> Path:
     """Link both builds of every source into one program."""
     flags = ["-std=c++20", "-fopenmp", *shlex.split(args.flags)]
-    objects = []
+    objects: list[Path] = []
     # Plain objects come first, so that the linker takes any shared inline function from them.
     for compiler, extra in ((args.plain_cxx, ["-DPLAIN"]), (args.cxx, [])):
         for source in sources:
@@ -36,11 +36,9 @@ def measure(program: Path, threads: int, repetitions: int) -> dict[str, float]:
         f"--benchmark_repetitions={repetitions}",
     ]
     environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
-    output = subprocess.run(
-        [program, *options], env=environment, stdout=subprocess.PIPE, check=True
-    )
+    output = subprocess.check_output([program, *options], env=environment)
     fastest: dict[str, float] = {}
-    for row in json.loads(output.stdout)["benchmarks"]:
+    for row in json.loads(output)["benchmarks"]:
         name = row["run_name"].removesuffix("/real_time")
         if row.get("error_occurred"):
             sys.exit(f"{name}: {row['error_message']}")

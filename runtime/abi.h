@@ -58,7 +58,7 @@ struct cotan_footprint {
   int64_t shift;
 };
 
-enum : int64_t { cotan_use_atomics = -1 };
+constexpr int64_t cotan_use_atomics = -1;
 
 /// Every thread of a team calls this before its block. The result, the same on all of them, is
 /// cotan_use_atomics or a number of iterations. If that is above 0, each thread must call

@@ -22,7 +22,8 @@ public:
   bool isUseful(Value value) const { return useful.contains(value); }
   bool isActive(Value value) const { return isVaried(value) && isUseful(value); }
   bool isVaried(const Object &object) const { return varied.contains(&object); }
-  bool isActive(const Object &object) const { return isVaried(object) && useful.contains(&object); }
+  bool isUseful(const Object &object) const { return useful.contains(&object); }
+  bool isActive(const Object &object) const { return isVaried(object) && isUseful(object); }
   /// The floats in `value` that have a derivative.
   Slots activeSlots(Value value) const;
   /// Whether `address` may point to active floats.

@@ -65,9 +65,6 @@ Dependences findDependences(scf::ForOp loop, ArrayRef<Access> accesses) {
     for (const auto &[b, right] : ArrayRef(shared).drop_front(index)) {
       if (!orderMatters(a, b) || !mayAlias(a, b))
         continue;
-      // The promise of `omp simd` does not cover local arrays, which may be the lanes' own.
-      if (loop->hasAttr(attr::simd) && a.size && b.size && !allocationOf(a) && !allocationOf(b))
-        continue;
       if (!left || !right)
         return {left ? b.op : a.op, {}};
       const bool sameBase = left->base == right->base;

@@ -103,6 +103,29 @@ static bool isByteMask(const APInt &mask) {
   });
 }
 
+/// A struct of an int and a float travels as one word, and LLVM updates the int within it.
+static std::optional<Moves> halfUpdate(Operation *op) {
+  if (!op->getResult(0).getType().isInteger(64) ||
+      !isa<arith::AddIOp, arith::SubIOp, arith::XOrIOp, arith::OrIOp, arith::AndIOp>(op))
+    return std::nullopt;
+  const bool carries = isa<arith::AddIOp, arith::SubIOp>(op);
+  for (const unsigned side : {0, 1}) {
+    const Value word = op->getOperand(side), change = op->getOperand(1 - side);
+    const auto mask = constantOf(change);
+    if ((isa<arith::SubIOp>(op) && side == 1) || (isa<arith::AndIOp>(op) && !mask))
+      continue;
+    const uint64_t changed = isa<arith::AndIOp>(op) ? ~*mask : possibleBits(change).getZExtValue();
+    const bool keepsLow = llvm::Lo_32(changed) == 0;
+    if (keepsLow || (!carries && llvm::Hi_32(changed) == 0)) {
+      const int64_t kept = keepsLow ? 0 : 4, altered = 4 - kept;
+      return Moves{{word, kept, kept, 4},
+                   {word, altered, altered, 4, true},
+                   {change, altered, altered, 4, true}};
+    }
+  }
+  return std::nullopt;
+}
+
 static std::optional<Moves> integerMoves(Operation *op) {
   const Value left = op->getOperand(0), right = op->getOperand(1);
   const int64_t size = sizeOf(left.getType()), shift = constantOf(right).value_or(1);
@@ -118,7 +141,7 @@ static std::optional<Moves> integerMoves(Operation *op) {
   }
   // The front end writes a disjoint `or` as an addition.
   if (!isa<arith::OrIOp, arith::AddIOp>(op) || possibleBits(left).intersects(possibleBits(right)))
-    return std::nullopt;
+    return halfUpdate(op);
   appendMasked(moves, left, possibleBits(left));
   appendMasked(moves, right, possibleBits(right));
   return moves;

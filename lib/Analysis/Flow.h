@@ -9,9 +9,11 @@ namespace cotan {
 struct Move {
   Value source;
   int64_t from, to, bytes;
+  /// These bytes are changed on the way, so they must not be part of an active float.
+  bool isAltered = false;
 };
 
-/// For a cast, shift, mask, insertion or extraction that only moves whole bytes: all that its
+/// For a cast, shift, mask, insertion or extraction that moves some bytes whole: all that its
 /// result takes from its operands.
 std::optional<SmallVector<Move, 2>> movesOf(Operation *op);
 

@@ -46,7 +46,7 @@ std::optional<Layout> Layout::parse(llvm::StringRef text) {
   if (text.consumeInteger(10, layout.period) || layout.period <= 0 || !text.consume_front(":"))
     return std::nullopt;
   while (!text.empty()) {
-    Run run{};
+    Run run{0, Scalar::Float, 0};
     if (text.consumeInteger(10, run.offset) || text.empty() ||
         !llvm::StringRef("fdlp").contains(text.front()))
       return std::nullopt;

@@ -20,6 +20,9 @@ struct Layout {
     bool operator==(const Run &) const = default;
   };
 
+  /// The period of a layout that does not repeat.
+  static constexpr int64_t unbounded = INT64_MAX;
+
   int64_t period = 0;
   /// In order of offset.
   llvm::SmallVector<Run, 4> runs;

@@ -227,7 +227,9 @@ static Offsets shiftOf(Operation *op) {
     if (address.base == base.base)
       return Offsets::of(offset.constantTerm(), offset.granularity());
   }
-  return movesOf(op) || isa<LLVM::ThreadlocalAddressOp>(op) ? Offsets() : Offsets::any();
+  const bool isUnary = op->getNumOperands() == 1 || !isa<arith::ArithDialect>(op->getDialect());
+  return (isUnary && movesOf(op)) || isa<LLVM::ThreadlocalAddressOp>(op) ? Offsets()
+                                                                         : Offsets::any();
 }
 
 void PointsTo::visit(Operation *op) {

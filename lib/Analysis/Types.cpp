@@ -57,6 +57,20 @@ static ValueRange addressesOf(Operation *bulk) {
   return bulk->getOperands().take_front(isa<CopyOp>(bulk) ? 2 : 1);
 }
 
+/// Whether memory of `layout` can be accessed as `type` at `offsets`. An index into an array member
+/// gives offsets that seem to run through the whole struct.
+static bool explains(const Layout &layout, Offsets offsets, Type type) {
+  return llvm::any_of(layout.runs, [&](const Layout::Run &run) {
+    const int64_t stride = Layout::strideOf(run.scalar),
+                  within = offsets.start % layout.period - run.offset;
+    if (run.scalar != scalarOf(type))
+      return false;
+    return offsets.stride % layout.period == 0
+               ? within >= 0 && within < run.count * stride
+               : layout.isUniform() || run.count > 1 || layout.runs.size() > 1;
+  });
+}
+
 bool Types::isPunned(Value address) const {
   return llvm::any_of(pointsTo.of(address), [&](Target t) { return punned.contains(t.object); });
 }
@@ -65,7 +79,15 @@ std::optional<Layout> Types::declaredLayout(Operation *bulk) const {
   if (llvm::any_of(addressesOf(bulk), [&](Value address) { return isPunned(address); }))
     return std::nullopt;
   auto copy = dyn_cast<CopyOp>(bulk);
-  return Layout::parse((copy ? copy.getLayout() : cast<FillOp>(bulk).getLayout()).value_or(""));
+  auto layout =
+      Layout::parse((copy ? copy.getLayout() : cast<FillOp>(bulk).getLayout()).value_or(""));
+  const int64_t bytes = constantOf(bytesOf(bulk)).value_or(INT64_MAX);
+  for (const Value address : addressesOf(bulk))
+    for (const Fact &fact : factsFrom(address))
+      if (layout && isa<FloatType>(fact.type) && fact.offsets.start >= 0 &&
+          fact.offsets.start < bytes && !explains(*layout, fact.offsets, fact.type))
+        return std::nullopt;
+  return layout;
 }
 
 /// Calls `visit` for each member of `offsets` in [0, end).
@@ -135,6 +157,11 @@ bool Types::overlaps(Operation *access, function_ref<bool(Type)> isWanted) const
   });
 }
 
+bool Types::holdsFloats(const Object &object) const {
+  return llvm::any_of(facts.lookup(&object),
+                      [](const Fact &fact) { return isa<FloatType>(fact.type); });
+}
+
 Slots Types::slotsInMemory(Operation *access) const {
   const Access own = accessOf(access);
   const bool isInteger = access->hasAttr(attr::integer) && !isPunned(own.address);
@@ -171,12 +198,17 @@ void Types::learn(Value address, Offsets offsets, Type type, bool byUntypedCopy)
       known.push_back(fact);
       changed = true;
     }
-    // With a stride, an integer and a float may only seem to be at the same offsets.
-    if ((byUntypedCopy || (fact.offsets.stride == 0 && target.object->origin != Object::Outside)) &&
-        isa<FloatType>(type) &&
-        llvm::is_contained(
-            known,
-            Fact{fact.offsets, IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())}))
+    // With a stride, an integer and a float may only seem to meet. That is still taken for a pun if
+    // the float came by a copy of no type.
+    const auto isSameBytes = [&](const Fact &other) {
+      if (!other.type.isInteger(8 * sizeOf(type)))
+        return false;
+      if (byUntypedCopy)
+        return other.offsets.join(fact.offsets) == other.offsets;
+      return other.offsets == fact.offsets && fact.offsets.stride == 0 &&
+             target.object->origin != Object::Outside;
+    };
+    if (isa<FloatType>(type) && llvm::any_of(known, isSameBytes))
       changed |= punned.insert(target.object).second;
   }
 }
@@ -248,7 +280,8 @@ void Types::visit(Operation *op) {
       visitBulk(op);
   } else if (const auto moves = movesOf(op)) {
     for (const Move &move : *moves)
-      link(move.source, move.from, op->getResult(0), move.to, move.bytes);
+      if (!move.isAltered)
+        link(move.source, move.from, op->getResult(0), move.to, move.bytes);
   } else {
     forEachFlow(op, symbols, [&](Value from, Value to) { link(from, 0, to, 0, INT64_MAX); });
   }
@@ -257,7 +290,7 @@ void Types::visit(Operation *op) {
 Types::Inferred Types::layoutOf(Operation *op) const {
   if (auto layout = declaredLayout(op))
     return {std::move(layout), true};
-  const int64_t bytes = constantOf(bytesOf(op)).value_or(INT64_MAX);
+  const int64_t bytes = constantOf(bytesOf(op)).value_or(Layout::unbounded);
   SmallVector<Fact> known;
   for (const Value address : addressesOf(op))
     llvm::append_range(known, factsFrom(address));
@@ -273,9 +306,9 @@ Types::Inferred Types::layoutOf(Operation *op) const {
       period = std::lcm(std::max<int64_t>(period, 1), fact.offsets.stride);
   }
   const bool repeats = period != 0 && period < bytes;
-  period = repeats ? period : std::min(bytes, std::max(period, extent));
-  if (repeats && period > longestPeriod)
+  if (std::min(period, bytes) > longestPeriod)
     return {};
+  period = repeats ? period : std::min(bytes, std::max(period, extent));
 
   std::multimap<int64_t, Type> scalars;
   for (const Fact &fact : known)

@@ -37,6 +37,7 @@ public:
   bool overlaps(Operation *access) const {
     return overlaps(access, [](Type type) { return isa<Kinds...>(type); });
   }
+  bool holdsFloats(const Object &object) const;
 
   struct Inferred {
     /// Absent if the facts conflict.

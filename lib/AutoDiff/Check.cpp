@@ -10,6 +10,8 @@
 namespace cotan {
 namespace {
 
+constexpr StringLiteral arithmeticOnBits =
+    "cannot differentiate integer arithmetic on the bits of a float";
 constexpr StringLiteral useFloats =
     "use floating-point operations here, or move whole floats with memcpy or std::bit_cast";
 
@@ -64,9 +66,11 @@ private:
     }
     if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
       checkAccess(op);
+    else if (auto copy = dyn_cast<CopyOp>(op))
+      checkCopy(copy);
     else if (const auto moves = movesOf(op))
       checkMoves(op, *moves);
-    else if (!isa<Differentiable, CopyOp, FillOp>(op) && !op->hasTrait<OpTrait::IsTerminator>())
+    else if (!isa<Differentiable, FillOp>(op) && !op->hasTrait<OpTrait::IsTerminator>())
       checkUnknown(op);
     for (const Value result : op->getResults())
       if (activity.isActive(result) && activity.types().isAmbiguous(result))
@@ -102,12 +106,30 @@ private:
          "differentiated function");
   }
 
+  void noteIfConstant(const Access &access) {
+    if (llvm::any_of(activity.pointsTo().of(access.address),
+                     [](Target t) { return t.object->isCallers() && !t.object->dup; }))
+      (access.kind == Access::Read ? constantReads : constantWrites).push_back(access);
+  }
+
+  /// Copies from or to memory with a shadow are loads and stores by now.
+  void checkCopy(CopyOp copy) {
+    const auto [layout, complete] = activity.types().layoutOf(copy);
+    if (!copy.getInert() && (!layout || !layout->runs.empty()) &&
+        llvm::any_of(activity.pointsTo().of(copy.getTarget()),
+                     [&](Target t) { return activity.isUseful(*t.object); }))
+      noteIfConstant({copy, Access::Read, copy.getSource(), 0, {}});
+    if (!copy.getInert() && llvm::any_of(activity.pointsTo().of(copy.getSource()),
+                                         [&](Target t) { return activity.isVaried(*t.object); }))
+      noteIfConstant({copy, Access::Write, copy.getTarget(), 0, {}});
+  }
+
   void checkAccess(Operation *op) {
     const Access access = accessOf(op);
     const PointsTo &pointsTo = activity.pointsTo();
-    if (llvm::any_of(pointsTo.of(access.address),
-                     [](Target t) { return t.object->isCallers() && !t.object->dup; }))
-      constantAccesses.push_back(access);
+    if (access.kind == Access::Read ? hasUsefulResult(op)
+                                    : activity.leadsToVaried(op->getOperand(0)))
+      noteIfConstant(access);
     const Value value = op->getOperand(0);
     if (access.kind == Access::Read || !activity.isActive(value) || op->hasAttr(attr::integer) ||
         !activity.types().floatsIn(value).empty() || activity.types().holdsPointer(value) ||
@@ -127,21 +149,28 @@ private:
   /// Each float of the result must come whole, as that type, from any varied operand.
   void checkMoves(Operation *op, ArrayRef<Move> moves) {
     for (const Slot slot : activity.activeSlots(op->getResult(0)))
-      for (const Move &move : moves)
-        if (activity.isVaried(move.source) &&
-            Offsets{slot.offset}.overlaps(sizeOf(slot.type), {move.to}, move.bytes) &&
-            (slot.offset < move.to || slot.offset + sizeOf(slot.type) > move.to + move.bytes ||
-             !llvm::is_contained(activity.types().floatsIn(move.source),
-                                 Slot{slot.offset - move.to + move.from, slot.type})))
+      for (const Move &move : moves) {
+        if (!activity.isVaried(move.source) ||
+            !Offsets{slot.offset}.overlaps(sizeOf(slot.type), {move.to}, move.bytes))
+          continue;
+        const bool isWhole =
+            slot.offset >= move.to && slot.offset + sizeOf(slot.type) <= move.to + move.bytes;
+        if (llvm::any_of(moves, [](const Move &other) { return other.isAltered; }) &&
+            (move.isAltered || !isWhole))
+          fail(op, arithmeticOnBits, useFloats);
+        else if (!isWhole ||
+                 !llvm::is_contained(activity.types().floatsIn(move.source),
+                                     Slot{slot.offset - move.to + move.from, slot.type}))
           fail(op, "cannot differentiate a float that is put together from parts of other values",
                useFloats);
+      }
   }
 
   void checkUnknown(Operation *op) {
     const bool isActive = llvm::any_of(
         op->getResults(), [&](Value result) { return !activity.activeSlots(result).empty(); });
     if (isActive && isa<IntegerType>(op->getResult(0).getType()) && isMemoryEffectFree(op))
-      return fail(op, "cannot differentiate integer arithmetic on the bits of a float", useFloats);
+      return fail(op, arithmeticOnBits, useFloats);
     if (isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op)) {
       const Value value = op->getOperands().back();
       if (activity.leadsToVaried(value) || activity.hasShadow(op->getResult(0)) ||
@@ -182,7 +211,8 @@ private:
     for (const Target &written : activity.pointsTo().of(store.address))
       for (const Target &read : activity.pointsTo().of(load.address))
         if (written.object == read.object && written.object->isConstant() &&
-            written.offsets.overlaps(store.size, read.offsets, load.size))
+            (store.size == 0 || load.size == 0 ||
+             written.offsets.overlaps(store.size, read.offsets, load.size)))
           return written.object;
     return nullptr;
   }
@@ -190,14 +220,9 @@ private:
   /// Active data may be written to memory with no shadow, but must not come back from there.
   void checkConstantMemory() {
     DenseSet<const Object *> seen;
-    for (const Access &store : constantAccesses) {
-      if (store.kind == Access::Read || !activity.leadsToVaried(store.op->getOperand(0)))
-        continue;
-      for (const Access &load : constantAccesses) {
-        const Object *object =
-            load.kind == Access::Read && hasUsefulResult(load.op) && canFollow(store.op, load.op)
-                ? sharedConstant(store, load)
-                : nullptr;
+    for (const Access &store : constantWrites) {
+      for (const Access &load : constantReads) {
+        const Object *object = canFollow(store.op, load.op) ? sharedConstant(store, load) : nullptr;
         if (!object || !seen.insert(object).second)
           continue;
         const std::string cause = "active data is stored in " + describe(*object) +
@@ -213,10 +238,9 @@ private:
   }
 
   bool mayReadGlobal(const Access &access) const {
-    return access.kind == Access::Read && hasUsefulResult(access.op) &&
-           llvm::any_of(activity.pointsTo().of(access.address), [](Target target) {
-             return target.object->origin == Object::Outside && !target.object->dup;
-           });
+    return llvm::any_of(activity.pointsTo().of(access.address), [](Target target) {
+      return target.object->origin == Object::Outside && !target.object->dup;
+    });
   }
 
   void checkGlobal(LLVM::AddressOfOp address) {
@@ -227,7 +251,7 @@ private:
     if (sizeOf(global.getType()) == 0)
       fail(user, start + "its size is unknown", "declare it with its size");
     else if (global->hasAttr(attr::aliased) &&
-             llvm::any_of(constantAccesses,
+             llvm::any_of(constantReads,
                           [&](const Access &access) { return mayReadGlobal(access); }))
       fail(user, start + "its address is kept in memory, so it may also be read through a pointer",
            "use it by its own name only, or pass it as a dup argument");
@@ -236,7 +260,8 @@ private:
   ModuleOp module;
   Activity activity;
   SmallVector<LLVM::AddressOfOp> variedGlobals;
-  SmallVector<Access> constantAccesses;
+  /// Reads of memory with no shadow that matter, and writes of active data to it.
+  SmallVector<Access> constantReads, constantWrites;
   DenseSet<Location> reported;
 };
 

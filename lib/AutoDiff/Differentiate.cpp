@@ -73,6 +73,7 @@ static func::FuncOp differentiateRequest(Derivation &request, func::FuncOp origi
   function.setType(forward.b.getFunctionType(body.getArgumentTypes(), {}));
   function.setPublic();
   function->setAttr(attr::entry, forward.b.getUnitAttr());
+  rejectGlobalsAsArguments(forward);
   createGlobalShadows(forward);
   forward.emit(original.front());
   Operation *end = func::ReturnOp::create(forward.b);

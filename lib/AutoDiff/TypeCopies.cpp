@@ -33,7 +33,9 @@ void repeat(Builder &b, Value count, function_ref<void(Value)> body) {
 void forEachScalarIn(Builder &b, const Layout &layout, Value bytes,
                      function_ref<void(Value)> emitRest, function_ref<void(Value, Type)> emit) {
   const int64_t size = layout.isUniform() ? Layout::strideOf(layout.runs[0].scalar) : layout.period;
-  const Value period = b.integer(size), whole = b.div(bytes, period), rest = b.mul(whole, period);
+  const Value period = b.integer(size);
+  const Value whole = size == Layout::unbounded ? b.integer(0) : b.div(bytes, period);
+  const Value rest = b.mul(whole, period);
   const auto emitRun = [&](Value start, const Layout::Run &run, Value count) {
     repeat(b, count, [&](Value index) {
       const Value within = b.mul(index, b.integer(Layout::strideOf(run.scalar)));
@@ -73,10 +75,14 @@ void expandMove(Builder &b, CopyOp copy, const Layout &layout) {
   b.branch(
       b.less(math::AbsIOp::create(b, distance), bytes), {},
       [&] {
-        auto temporary = b.allocate(bytes);
-        temporary.setTape(true);
-        expandCopy(b, temporary, source, bytes, layout);
-        expandCopy(b, target, temporary, bytes, layout);
+        // A loop of one iteration is a scope, so the temporary goes as soon as no reverse needs it.
+        b.loop(b.integer(0), b.integer(1), {}, [&](Value, ValueRange) {
+           auto temporary = b.allocate(bytes);
+           temporary.setTape(true);
+           expandCopy(b, temporary, source, bytes, layout);
+           expandCopy(b, target, temporary, bytes, layout);
+           return Values();
+         })->setAttr(attr::role, b.getStringAttr("copy"));
         return Values();
       },
       [&] {

@@ -36,6 +36,13 @@ int64_t sizeOf(Type type) {
   return static_cast<int64_t>(DataLayout().getTypeSize(type).getFixedValue());
 }
 
+bool canSpeculate(Operation *op) {
+  // MLIR calls remainders pure, but they trap as divisions do.
+  if (isa<arith::RemSIOp, arith::RemUIOp>(op))
+    return constantOf(op->getOperand(1)).value_or(0) > 0;
+  return isPure(op);
+}
+
 bool isDefinedIn(Value value, Operation *op) {
   return op->isAncestor(value.getParentBlock()->getParentOp());
 }

@@ -44,7 +44,7 @@ constexpr StringLiteral entry = "cotan.entry";
 constexpr StringLiteral independent = "cotan.independent";
 /// Beside independent: the source asked for threads.
 constexpr StringLiteral threads = "cotan.threads";
-/// The source allows iterations to run in the lanes of a vector.
+/// `omp simd`, which lets sums be reordered. It does not rule out dependences that run forwards.
 constexpr StringLiteral simd = "cotan.simd";
 /// Its adjoint's iterations can run in any order.
 constexpr StringLiteral orderFree = "cotan.order_free";
@@ -112,6 +112,8 @@ constexpr StringLiteral isa = "cotan.isa";
 std::optional<int64_t> constantOf(Value value);
 /// The bytes that a value of `type` takes in memory, without tail padding for long double.
 int64_t sizeOf(Type type);
+/// Whether `op` can run where the program would not have run it.
+bool canSpeculate(Operation *op);
 /// Whether `value` is defined by something nested in `op`.
 bool isDefinedIn(Value value, Operation *op);
 

@@ -42,7 +42,7 @@ void removeDeadCode(func::FuncOp function) {
 
 /// Unlike upstream's pass, this also hoists from branches inside the loop.
 static void hoistInvariant(Operation *op) {
-  if (op->getNumRegions() > 0 || op->hasTrait<OpTrait::IsTerminator>() || !isPure(op))
+  if (op->getNumRegions() > 0 || op->hasTrait<OpTrait::IsTerminator>() || !canSpeculate(op))
     return;
   for (Loop loop = enclosingLoop(op); loop; loop = enclosingLoop(op)) {
     if (llvm::any_of(op->getOperands(), [&](Value v) { return isDefinedIn(v, loop.operation()); }))

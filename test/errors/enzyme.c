@@ -9,6 +9,11 @@ typedef struct {
   double v[4];
 } Large;
 
+typedef struct {
+  double *u, *v;
+} Span;
+
+double split(Span s) { return *s.u * *s.v; }
 double product(double a, double b) { return a * b; }
 double first(const double *p) { return *p; }
 double by_value(Large l) { return l.v[0]; }
@@ -36,6 +41,8 @@ void requests(void **unknown, double *p) {
   __enzyme_autodiff((void *)first, enzyme_out, p);
   // CHECK: :[[@LINE+1]]:{{.*}} argument 1 is passed by value, so a shadow cannot return its gradient
   __enzyme_autodiff((void *)by_value, enzyme_dup, (Large){}, (Large){});
+  // CHECK: :[[@LINE+1]]:{{.*}} argument 1 may be a struct that is passed in two registers
+  __enzyme_autodiff((void *)split, enzyme_dup, (Span){p, p}, (Span){p, p});
   // CHECK: :[[@LINE+1]]:{{.*}} the function returns a struct
   __enzyme_autodiff((void *)spread, 1.0);
   // CHECK: :[[@LINE+1]]:{{.*}} the entry point's return type is too small for the 2 derivatives

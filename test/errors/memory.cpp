@@ -64,6 +64,19 @@ double table[4], *alias = table;
 // CHECK: cannot give the global 'table' a shadow: its address is kept in memory
 double two_names(double x, int n) { return table[n] = x, alias[n / 2]; }
 
+// CHECK: :[[@LINE+2]]:{{.*}} cannot differentiate integer arithmetic on the bits of a float
+double doubled(const double *x) {
+  return x[1] * std::bit_cast<double>(std::bit_cast<uint64_t>(x[0]) + (uint64_t{1} << 52));
+}
+
+double scratch_copies(const double *x, double *scratch, size_t n) {
+  double back[8];
+  // CHECK: :[[@LINE+1]]:{{.*}} active data is stored in memory of the constant argument 2 and read back
+  std::memcpy(scratch, x, n * sizeof(double));
+  std::memmove(back, scratch + 1, n * sizeof(double));
+  return back[n / 2];
+}
+
 void requests(void *p, void *q, double *a, double *b, char *c) {
   cotan::reverse(untyped, cotan::dup(p, q), cotan::dup(q, p), 8);
   cotan::reverse(cleared, cotan::dup(p, q), 8);
@@ -77,4 +90,6 @@ void requests(void *p, void *q, double *a, double *b, char *c) {
   cotan::reverse(scratch_global, cotan::active(1.0), 8);
   cotan::reverse(unknown_size, cotan::active(1.0), 8);
   cotan::reverse(two_names, cotan::active(1.0), 2);
+  cotan::reverse(doubled, cotan::dup(a, b));
+  cotan::reverse(scratch_copies, cotan::dup(a, b), a + 8, 4);
 }

@@ -100,6 +100,27 @@ double nested(double x) { return cotan::forward(cube, cotan::dup(x, 1)).tangent;
 double complex_intrinsic(double x) { return __builtin_canonicalize(x); }
 // CHECK: :[[@LINE-1]]:{{.*}} no derivative is known for the operation
 
+double growing_stack(double x) {
+  double *last = &x;
+  while (*last < 100)
+    last = &(*static_cast<double *>(__builtin_alloca(sizeof(double))) = 2 * *last);
+  return *last;
+}
+// CHECK: it calls alloca in a loop
+
+double once_per_thread(double x) {
+  double sum = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} this OpenMP region shares work by more than worksharing loops
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+  {
+    sum += x;
+#pragma omp for
+    for (int i = 0; i < 9; ++i)
+      sum += x * i;
+  }
+  return sum;
+}
+
 void requests() {
   cotan::reverse(assembly, cotan::active(1.0));
   cotan::reverse(behind_pointer, cotan::active(1.0));
@@ -114,4 +135,6 @@ void requests() {
   cotan::reverse(atomic_product, cotan::active(1.0));
   cotan::reverse(nested, cotan::active(1.0));
   cotan::reverse(complex_intrinsic, cotan::active(1.0));
+  cotan::reverse(growing_stack, cotan::active(1.0));
+  cotan::reverse(once_per_thread, cotan::active(1.0));
 }

@@ -98,7 +98,19 @@ double structs_by_value(double *x, int) {
   return p.a * p.b + s.weight * s.data[0] + l.v[0] * l.v[3] + l.v[4];
 }
 
-float packed_floats(float *x, int) {
+struct Counted {
+  float value;
+  int count;
+};
+
+CALLED Counted count_up(Counted c) {
+  ++c.count;
+  return c;
+}
+
+float packed_floats(float *x, int n) {
+  const Counted c = count_up(count_up({x[0] * x[1], n % 2}));
+  x[0] = c.value * x[c.count - 1];
   const Floats f = mix(mix({x[0], x[1]}));
   const Tagged t = bump(bump({2, x[2]}));
   return f.a * f.b + 0.1F * t.value * static_cast<float>(t.tag);

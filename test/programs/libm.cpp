@@ -102,6 +102,10 @@ void special_points() {
   EXPECT(by_exponent, 0);
   EXPECT(cotan::forward(power, cotan::dup(-2.0, 1), cotan::dup(2.0, 0)).tangent, -4);
   EXPECT(cotan::forward(power, cotan::dup(0.0, 1), 0.0).tangent, 0);
+#ifndef __FAST_MATH__
+  const auto subnormal = [](double x, double y, double scale) { return (x * scale) / (y * scale); };
+  EXPECT(cotan::forward(subnormal, 3.0, cotan::dup(2.0, 1), 0x1p-1040).tangent, -0.75);
+#endif
 }
 
 int main() {

@@ -151,6 +151,54 @@ double through_integers(double *x, int n) {
   return sum;
 }
 
+double as_words(double *x, int n) {
+  uint64_t words[32];
+  std::memcpy(words, x, n * sizeof(double));
+  for (int i = 0; i < n / 2; ++i)
+    std::swap(words[i], words[n - 1 - i]);
+  std::memcpy(x, words, n * sizeof(double));
+  return x[0] * x[1];
+}
+
+struct Header {
+  long count;
+};
+
+[[gnu::noinline]] void copy_message(Header *to, const Header *from, size_t bytes) {
+  std::memcpy(to, from, bytes);
+}
+
+/// The declared type of the copy says nothing of the doubles that follow it.
+double after_a_header(double *x, int n) {
+  const size_t bytes = sizeof(Header) + n * sizeof(double);
+  auto *first = static_cast<Header *>(std::malloc(bytes)),
+       *second = static_cast<Header *>(std::malloc(bytes));
+  first->count = n;
+  for (int i = 0; i < n; ++i)
+    reinterpret_cast<double *>(first + 1)[i] = x[i] * x[i];
+  copy_message(second, first, bytes);
+  const double result = reinterpret_cast<double *>(second + 1)[second->count / 2];
+  std::free(first);
+  std::free(second);
+  return result;
+}
+
+void swap_bytes(void *a, void *b, size_t bytes) {
+  char spare[64];
+  std::memcpy(spare, a, bytes);
+  std::memcpy(a, b, bytes);
+  std::memcpy(b, spare, bytes);
+}
+
+double one_swap_for_two_types(double *x, int n) {
+  int order[4] = {1, 2, 3, 4};
+  double some[16];
+  swap_bytes(x, x + 1, sizeof(double));
+  swap_bytes(order, order + n % 3 + 1, sizeof(int));
+  std::memcpy(static_cast<void *>(some), x, n * sizeof(double));
+  return some[1] * some[2] * x[order[0]];
+}
+
 struct Variant {
   int kind;
   union {
@@ -220,6 +268,9 @@ int main() {
   CHECK(moved_and_cleared, 16);
   CHECK(untyped_copies, 16);
   CHECK(through_integers, 13);
+  CHECK(after_a_header, 9);
+  CHECK(one_swap_for_two_types, 9);
+  CHECK(as_words, 9);
   CHECK(unions, 20);
   CHECK(globals, 10);
   CHECK(extended, 6);

@@ -43,7 +43,24 @@ double private_heap(double *x, int n) {
   return sum;
 }
 
+/// `row` must stay the thread's, since `key` says that it is still valid.
+double cached_row(double *x, int n) {
+  double sum = 0, row[4] = {};
+  int key = -1;
+#pragma omp parallel for firstprivate(key) private(row) reduction(+ : sum)
+  for (int i = 0; i < n; ++i) {
+    if (key != i / 8) {
+      key = i / 8;
+      for (int k = 0; k < 4; ++k)
+        row[k] = std::sin(x[key + k]);
+    }
+    sum += row[i % 4] * x[i];
+  }
+  return sum;
+}
+
 int main() {
+  CHECK(cached_row, 40);
   CHECK(largest, 30);
   CHECK(by_thread, 30);
   CHECK(private_heap, 30);

@@ -185,7 +185,60 @@ float single_precision(float *x, int n) {
   return sum / 8;
 }
 
+struct [[gnu::packed]] Packed {
+  unsigned char other;
+  double value;
+};
+
+double misaligned(double *x, int n) {
+  Packed items[50];
+  for (int i = 0; i < n; ++i)
+    items[i] = {static_cast<unsigned char>(i / 2), x[i] * x[i]};
+  double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < n; ++i)
+    sum += items[items[i].other].value * items[i].value;
+  return sum;
+}
+
+/// Lanes that skip the remainder must not divide by zero.
+double guarded_remainder(double *x, int n) {
+  double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < n; ++i) {
+    if (i % 4 != 0)
+      sum += x[n % (i % 4)] * x[i];
+    if (i > 20)
+      sum += x[n % (n - 9)] * x[i];
+  }
+  return sum * sum;
+}
+
+double large_private_array(double *x, int n) {
+  double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < n; ++i) {
+    double large[100000];
+    for (int k = 0; k <= n; ++k)
+      large[k] = x[i] * (k == 0 ? 1 : 0.5 * large[k - 1]) + x[k % n];
+    sum += large[n];
+  }
+  return sum;
+}
+
+/// `omp simd` keeps dependences that run forwards.
+double simd_dependence(double *x, int n) {
+#pragma omp simd
+  for (int i = 0; i < n - 1; ++i)
+    x[i] *= x[i + 1];
+  return x[0];
+}
+
 int main() {
+  CHECK(misaligned, 40);
+  CHECK(guarded_remainder, 9);
+  CHECK(large_private_array, 17);
+  CHECK(simd_dependence, 21);
   CHECK(in_place, 0, 1, 2, 100);
   CHECK(shared_scalar, 2, 101);
   CHECK(private_clauses, 3, 67);

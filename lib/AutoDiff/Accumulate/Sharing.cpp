@@ -69,7 +69,7 @@ static bool isDisjoint(const Footprint &footprint, ArrayRef<Footprint> all, scf:
       llvm::append_range(writes, other.members);
   for (Access &access : writes)
     access.kind = Access::Write;
-  return !loop->hasAttr(attr::simd) && findDependences(loop, writes).isIndependent();
+  return findDependences(loop, writes).isIndependent();
 }
 
 Sharing planSharing(scf::ForOp loop, ArrayRef<Operation *> calls) {

@@ -3,6 +3,7 @@
 #include "AutoDiff/Rules/Rules.h"
 
 #include "Dialect/Library.h"
+#include "Transforms/Report.h"
 
 namespace cotan {
 namespace {
@@ -15,8 +16,8 @@ void fillWithZero(Builder &b, Value address, Value bytes, Attribute places) {
 }
 
 /// Calls a function of the runtime that touches none of the program's memory.
-Value callRuntime(Builder &b, StringRef name, ValueRange arguments) {
-  auto call = b.call(name, b.pointerType(), arguments);
+Value callRuntime(Builder &b, StringRef name, ValueRange arguments, Type result) {
+  auto call = b.call(name, result, arguments);
   for (const StringRef effect : {attr::reads, attr::writes})
     call->setAttr(effect, b.getArrayAttr({}));
   return call.getResult();
@@ -47,7 +48,8 @@ struct HeapRule : ForwardOnly {
       sweep.setShadow(op.getResult(), lane,
                       b.when(succeeded, b.pointerType(), [&] {
                          const Value block = b.clone(*primal)->getResult(0);
-                         const Value shadow = callRuntime(b, "cotan_check_shadow", {block, bytes});
+                         const Value shadow =
+                             callRuntime(b, "cotan_check_shadow", {block, bytes}, b.pointerType());
                          fillWithZero(b, shadow, bytes,
                                       shadowPlaces(op->getAttr(attr::object), lane));
                          return Values{shadow};
@@ -63,8 +65,9 @@ struct FreeRule : ForwardOnly {
     if (!sweep.activity.hasShadow(address))
       return;
     for (const unsigned lane : sweep.request.lanes()) {
-      const Value owned = callRuntime(sweep.b, "cotan_owned_shadow",
-                                      {sweep.shadow(address, lane), primal.getAddress()});
+      const Value owned =
+          callRuntime(sweep.b, "cotan_owned_shadow",
+                      {sweep.shadow(address, lane), primal.getAddress()}, address.getType());
       auto shadow = cast<FreeOp>(sweep.b.clone(*primal));
       shadow.getAddressMutable().assign(owned);
       shadow->setAttr(attr::adjoint, sweep.b.getUnitAttr());
@@ -149,6 +152,36 @@ void createGlobalShadows(ForwardSweep &sweep) {
       if (const auto layout = Layout::parse(text ? text.getValue() : ""))
         copyPointers(b, shadow, addressOf(b, global), bytes, *layout);
     }
+  }
+}
+
+void rejectGlobalsAsArguments(ForwardSweep &sweep) {
+  Builder &b = sweep.b;
+  const Activity &activity = sweep.activity;
+  auto module = activity.request()->getParentOfType<ModuleOp>();
+  for (const Object &object : activity.pointsTo().objects()) {
+    if (object.origin != Object::Global || object.readOnly || !activity.types().holdsFloats(object))
+      continue;
+    auto global = module.lookupSymbol<LLVM::GlobalOp>(
+        object.source.getDefiningOp<LLVM::AddressOfOp>().getGlobalName());
+    const Value start = b.addressAsInteger(addressOf(b, global));
+    Value isPassed = b.boolean(false);
+    for (const Object &argument : activity.pointsTo().objects())
+      if (argument.origin == Object::Argument && argument.dup)
+        isPassed = b.either(
+            isPassed, b.compare(arith::CmpIPredicate::ult,
+                                b.sub(b.addressAsInteger(sweep.primal(argument.source)), start),
+                                b.integer(sizeOf(global.getType()))));
+    const std::string message =
+        "the global '" + sourceName(global.getName()) +
+        "' is a dup argument, and the function also uses it by name, where it has no derivative. "
+        "Use it only through the argument." +
+        '\0';
+    Builder top(global);
+    auto text = LLVM::GlobalOp::create(
+        top, LLVM::LLVMArrayType::get(b.getI8Type(), message.size()), /*isConstant=*/true,
+        LLVM::Linkage::Internal, (global.getName() + ".message").str(), b.getStringAttr(message));
+    b.when(isPassed, [&] { callRuntime(b, "cotan_fail", addressOf(b, text), {}); });
   }
 }
 

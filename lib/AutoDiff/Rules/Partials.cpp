@@ -71,6 +71,15 @@ Result extremum(const Site &s) {
   return only(s.index == 0 ? first : s.b.negate(first));
 }
 
+/// The reciprocal of a subnormal overflows, so it is used only where the primal may do so too.
+Result quotient(const Site &s) {
+  auto op = cast<arith::DivFOp>(s.op);
+  if (bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::arcp) ||
+      matchPattern(op.getLhs(), m_OneFloat()))
+    return smooth(s.index == 0 ? inverse(s.y()) : -s.result() * inverse(s.y()));
+  return Partial{.factor = s.index == 0 ? Value() : (-s.result()).value, .divisor = s.y().value};
+}
+
 Result power(const Site &s) {
   if (s.index == 0)
     return singular(s.y() * s.x().call("pow", s.y() + -1), s.y().is(Predicate::UNE, 0));
@@ -118,7 +127,7 @@ const llvm::StringMap<Rule> &rules() {
       {"arith.mulf", product},
       {"llvm.intr.fmuladd", product},
       {"fma", product},
-      {"arith.divf", RULE(smooth(s.index == 0 ? inverse(s.y()) : -s.result() * inverse(s.y())))},
+      {"arith.divf", quotient},
       {"math.fpowi", integerPower},
       {"fabs", RULE(smooth(sign(s.x())))},
       {"copysign", RULE(s.index == 0 ? smooth(sign(s.x()) * sign(s.y())) : std::nullopt)},
@@ -188,6 +197,8 @@ const llvm::StringMap<Rule> &rules() {
 } // namespace
 
 Value Partial::scale(Builder &b, Value derivative, Type target) const {
+  if (divisor)
+    derivative = Term{b, derivative}.with<arith::DivFOp>({b, divisor}).value;
   if (APFloat constant(0.0);
       factor && matchPattern(factor, m_ConstantFloat(&constant)) && constant.isExactlyValue(-1))
     derivative = (-Term{b, derivative}).value;

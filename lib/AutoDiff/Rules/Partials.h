@@ -13,7 +13,10 @@ struct Partial {
   /// The factor can be infinite or NaN where the result is finite.
   bool singular = false;
 
-  /// `factor * derivative`, in the type of `target`. Does not apply `where`.
+  /// Null for 1.
+  Value divisor = {};
+
+  /// `derivative / divisor * factor`, in the type of `target`. Does not apply `where`.
   Value scale(Builder &b, Value derivative, Type target) const;
 };
 

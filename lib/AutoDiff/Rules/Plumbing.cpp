@@ -9,7 +9,8 @@ namespace cotan {
 /// Where a float of the result of `op` comes from; nothing if it is a constant.
 static std::optional<Component> sourceOf(Operation *op, Component result) {
   for (const Move &move : movesOf(op).value_or(SmallVector<Move, 2>()))
-    if (result.slot.offset >= move.to && result.slot.offset < move.to + move.bytes)
+    if (!move.isAltered && result.slot.offset >= move.to &&
+        result.slot.offset < move.to + move.bytes)
       return Component{
           move.source, {result.slot.offset - move.to + move.from, result.slot.type}, result.lane};
   return std::nullopt;

@@ -18,6 +18,9 @@ void reversePlumbing(Operation *op, ReverseSweep &sweep);
 /// Defines the shadows of globals, and emits what resets them.
 void createGlobalShadows(ForwardSweep &sweep);
 
+/// Emits a check that no dup argument points into a global that is also used by name.
+void rejectGlobalsAsArguments(ForwardSweep &sweep);
+
 /// Gives each of `Ops` the static functions `forward` and `reverse` of `Rule`.
 template <class Rule, class... Ops>
 class Attach {

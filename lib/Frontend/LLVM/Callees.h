@@ -47,7 +47,7 @@ constexpr StringLiteral copy = "cotan.copy.", move = "cotan.move.", fill = "cota
 
 enum LoopFlags : uint8_t { Counted = 1, Threads = 2, Simd = 4, SharesPrivateMemory = 8 };
 /// The loop property that holds its flags until then.
-constexpr StringLiteral flags = "cotan.flags";
+constexpr const char *flags = "cotan.flags";
 } // namespace marker
 
 } // namespace cotan

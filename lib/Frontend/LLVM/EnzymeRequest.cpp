@@ -132,10 +132,25 @@ private:
         {name, spill(primal), {spill(shadow)}, /*isUnneeded=*/true, /*isPrivate=*/true});
   }
 
+  /// Clang marks every parameter noundef, except the pieces of a struct.
+  bool maybeHalfOfStruct(const Argument &parameter) const {
+    const auto isPiece = [&](unsigned index) {
+      return index < callee->arg_size() &&
+             !callee->hasParamAttribute(index, llvm::Attribute::NoUndef);
+    };
+    return call.paramHasAttr(call.hasStructRetAttr() ? 1 : 0, llvm::Attribute::NoUndef) &&
+           isPiece(parameter.getArgNo()) && isPiece(parameter.getArgNo() + 1);
+  }
+
   bool parseParameter(Argument &parameter) {
     const std::string name = "argument " + std::to_string(parameter.getArgNo() + 1);
     llvm::Type *type = parameter.getType();
+    const unsigned start = next;
     const auto marker = takeMarker(parameter);
+    if (marker && maybeHalfOfStruct(parameter) && (next != start || marker >= Marker::Dup))
+      return fail(name + " may be a struct that is passed in two registers, so its marker and "
+                         "shadow are ambiguous",
+                  "take the struct by pointer, or use cotan::reverse or cotan::forward");
     llvm::Value *primal = marker ? take(parameter, name) : nullptr;
     if (!primal)
       return false;

@@ -76,8 +76,7 @@ void raiseForks(Function &function, function_ref<bool(Function &)> canRaise) {
 }
 
 static void addFlag(llvm::Loop *loop, marker::LoopFlags flag) {
-  addStringMetadataToLoop(loop, marker::flags.data(),
-                          getIntLoopAttribute(loop, marker::flags) | flag);
+  addStringMetadataToLoop(loop, marker::flags, getIntLoopAttribute(loop, marker::flags) | flag);
 }
 
 namespace {

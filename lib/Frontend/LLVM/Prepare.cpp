@@ -29,7 +29,8 @@ static constexpr StringLiteral shapeLoops =
     "adce,simplifycfg";
 
 /// In instructions. Inlining is what lets loops fuse and vectorise across calls, so it is eager.
-static constexpr unsigned largestInlined = 1500, largestCaller = 20000, tinyCallee = 12;
+static constexpr unsigned largestInlined = 1500, largestCaller = 20000, tinyCallee = 12,
+                          accessorSize = 5;
 static constexpr int mostInliningRounds = 16;
 
 static SmallVector<CallInst *> callsIn(Function &function) {
@@ -210,13 +211,14 @@ bool Preparer::shouldInline(const Function &caller, Function &callee,
                             const Function &original) const {
   if (states.lookup(&callee) == State::InProgress)
     return false;
-  if (isRegion(callee))
+  // Pointer analysis merges all calls of a function, which for an accessor means all its arrays.
+  const unsigned size = callee.getInstructionCount();
+  if (isRegion(callee) || size <= accessorSize)
     return true;
   // At -O0 every function is noinline, and optnone too. In a parallel loop, a call costs atomics.
   if (original.hasFnAttribute(llvm::Attribute::NoInline) && !original.hasOptNone() &&
       !isRegion(caller))
     return false;
-  const unsigned size = callee.getInstructionCount();
   return size <= tinyCallee ||
          ((size <= largestInlined || original.hasOneUse() || caller.getName().contains(".root")) &&
           caller.getInstructionCount() + size <= largestCaller);

@@ -181,7 +181,7 @@ bool privatise(llvm::Function &region) {
       if (verdict == Verdict::Unsupported)
         return false;
       if (verdict == Verdict::OneThread)
-        addStringMetadataToLoop(loop, marker::flags.data(),
+        addStringMetadataToLoop(loop, marker::flags,
                                 getIntLoopAttribute(loop, marker::flags) |
                                     marker::SharesPrivateMemory);
     }

@@ -11,12 +11,13 @@ namespace cotan {
 
 static constexpr uint64_t longestExpandedCopy = 256;
 
-/// A tag under a root of our own aliases every other, and so says nothing but its name.
+/// A tag under a root of its own aliases every other, and so says nothing but its name.
 static void setTag(Instruction &access, StringRef name) {
   if (name.empty())
     return;
   MDBuilder builder(access.getContext());
-  MDNode *type = builder.createTBAAScalarTypeNode(name, builder.createTBAARoot("cotan"));
+  MDNode *type =
+      builder.createTBAAScalarTypeNode(name, builder.createTBAARoot(("root of " + name).str()));
   access.setMetadata(LLVMContext::MD_tbaa, builder.createTBAAStructTagNode(type, type, 0));
 }
 
@@ -135,9 +136,12 @@ void applyTypeHints(Function &function) {
     if (auto *copy = dyn_cast<MemTransferInst>(&instruction)) {
       const auto layout = layoutHintOf(*copy);
       const auto *bytes = dyn_cast<ConstantInt>(copy->getLength());
-      if (layout && bytes && bytes->getZExtValue() <= longestExpandedCopy && !copy->isVolatile())
+      // A copy that goes past one element may hold more than its type says, as after a header.
+      const bool isCertain =
+          layout && bytes && (layout->isUniform() || bytes->getSExtValue() <= layout->period);
+      if (isCertain && bytes->getZExtValue() <= longestExpandedCopy && !copy->isVolatile())
         expand(*copy, *layout, bytes->getZExtValue());
-      else if (!layout)
+      else
         setTag(*copy, attr::untyped);
     } else if (const llvm::Value *address = getLoadStorePointerOperand(&instruction)) {
       llvm::Type *type = getLoadStoreType(&instruction);

@@ -17,7 +17,7 @@ static bool canRunWithNoLanes(Block &block, scf::ForOp loop, const Uniformity &u
       return patternOf(accessOf(op), loop, uniformity) == Pattern::Contiguous
                  ? WalkResult::advance()
                  : WalkResult::interrupt();
-    const bool isSafe = isa<scf::IfOp>(op) || (!Loop(op) && isPure(op));
+    const bool isSafe = isa<scf::IfOp>(op) || (!Loop(op) && canSpeculate(op));
     return isSafe ? WalkResult::advance() : WalkResult::interrupt();
   });
   return !result.wasInterrupted() && cost <= cheapBranch;

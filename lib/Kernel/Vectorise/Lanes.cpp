@@ -105,7 +105,7 @@ void Lanes::emitElementwise(Operation *op) {
     use.set(staysScalar ? scalar(use.get()) : vector(use.get()));
   }
   // An inactive lane must not divide by zero, nor make poison of what lanes share.
-  if (mask && !isPure(op)) {
+  if (mask && !canSpeculate(op)) {
     const Value divisor = copy->getOperand(1);
     copy->setOperand(1, b.select(mask, divisor, b.integer(1, divisor.getType())));
   }

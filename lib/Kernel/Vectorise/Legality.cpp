@@ -32,6 +32,9 @@ static std::string obstacleIn(Operation *op, const Uniformity &uniformity) {
   } else if (auto alloc = dyn_cast<AllocOp>(op)) {
     if (!uniformity.isUniform(alloc.getBytes()))
       return "it allocates memory of a size that varies";
+    constexpr int64_t largestPerLane = 16384;
+    if (!alloc.getTape() && constantOf(alloc.getBytes()).value_or(INT64_MAX) > largestPerLane)
+      return "a copy of its local arrays for each lane might not fit on the stack";
   } else if (auto inner = dyn_cast<scf::ForOp>(op)) {
     if (constantOf(inner.getStep()) != 1)
       return "it holds a vector loop";

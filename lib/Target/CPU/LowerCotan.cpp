@@ -29,13 +29,28 @@ static void reuseStack(Loop loop) {
   LLVM::StackRestoreOp::create(b, stack);
 }
 
+/// A program's own arrays may nearly fill its stack, which leaves no room for their shadows.
+static Value allocateForWholeCall(func::FuncOp function, int64_t bytes, int64_t alignment) {
+  Builder b(&function.front().front());
+  const Value size = b.integer(static_cast<int64_t>(llvm::alignTo(bytes, alignment)));
+  const Value block =
+      b.call("aligned_alloc", b.pointerType(), {b.integer(alignment), size}).getResult();
+  Builder(function.front().getTerminator()).call("free", {}, block);
+  return b.call("cotan_check_shadow", b.pointerType(), {block, size}).getResult();
+}
+
 static Value lower(Builder &b, AllocOp op) {
+  constexpr int64_t largestShadowOnStack = int64_t{1} << 18;
   const auto alignment = static_cast<int64_t>(op.getAlignment());
   Value address;
   if (op.getTape()) {
     address = b.call("cotan_tape_alloc", b.pointerType(), {op.getBytes(), b.integer(alignment)})
                   .getResult();
-  } else if (const auto bytes = constantOf(op.getBytes())) {
+  } else if (const auto bytes = constantOf(op.getBytes());
+             bytes > largestShadowOnStack && op.getZeroed()) {
+    address = allocateForWholeCall(op->getParentOfType<func::FuncOp>(), *bytes,
+                                   std::max<int64_t>(alignment, 16));
+  } else if (bytes) {
     Builder entry(&op->getParentOfType<func::FuncOp>().front().front());
     address = LLVM::AllocaOp::create(entry, b.pointerType(),
                                      LLVM::LLVMArrayType::get(b.getI8Type(), *bytes),
