@@ -163,12 +163,19 @@ LogicalResult typeCopies(ModuleOp module) {
       op->setAttr("inert", b.getUnitAttr());
       continue;
     }
+    Operation *const previous = op->getPrevNode();
     if (!copy)
       expandFill(b, cast<FillOp>(op), layout);
     else if (copy.getOverlap())
       expandMove(b, copy, layout);
     else
       expandCopy(b, copy.getTarget(), copy.getSource(), copy.getBytes(), layout);
+    if (copy && copy.getLayout() != layout.str())
+      for (Operation *made = op->getPrevNode(); made != previous; made = made->getPrevNode())
+        made->walk([&](Operation *nested) {
+          if (isa<LLVM::LoadOp, LLVM::StoreOp>(nested))
+            nested->setAttr(attr::untyped, b.getUnitAttr());
+        });
     op->erase();
   }
   return success(established);

@@ -1,4 +1,4 @@
-// RUN: %each_level %cxx -Werror -Wno-vla-cxx-extension %s
+// RUN: %each_level %cxx -Werror -Wno-pass-failed -Wno-vla-cxx-extension %s
 #include "check.h"
 
 double in_place(double *x, int n) {

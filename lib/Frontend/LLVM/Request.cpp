@@ -3,6 +3,7 @@
 #include "Frontend/LLVM/Diagnostics.h"
 
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -53,16 +54,17 @@ static SmallVector<CallBase *> callsTo(Function &function) {
   for (Use &use : function.uses())
     if (auto *call = dyn_cast<CallBase>(use.getUser()); call && call->isCallee(&use))
       calls.push_back(call);
-  // Uses are listed newest first.
-  std::reverse(calls.begin(), calls.end());
   return calls;
 }
 
 static SmallVector<CallBase *> requestCalls(Module &module) {
   SmallVector<CallBase *> calls;
   for (Function &function : module)
-    if (isEntryPoint(function))
-      append_range(calls, callsTo(function));
+    for (Instruction &instruction : instructions(function))
+      if (auto *call = dyn_cast<CallBase>(&instruction))
+        if (auto *callee = dyn_cast<Function>(call->getCalledOperand());
+            callee && isEntryPoint(*callee))
+          calls.push_back(call);
   return calls;
 }
 
