@@ -167,12 +167,7 @@ void ReverseSweep::pair(Operation *op, Operation *reverse) {
 Value ReverseSweep::settle(Adjoint adjoint, Type type) {
   if (!adjoint.value)
     return b.zero(type);
-  // A number that is live where it is not zero is settled already.
-  if (auto test = adjoint.live ? adjoint.live.getDefiningOp<arith::CmpFOp>() : nullptr;
-      test && test.getLhs() == adjoint.value && test.getPredicate() == arith::CmpFPredicate::UNE &&
-      matchPattern(test.getRhs(), m_AnyZeroFloat()))
-    return adjoint.value;
-  return b.select(adjoint.live, adjoint.value, b.zero(type));
+  return adjoint.isSettled ? adjoint.value : b.select(adjoint.live, adjoint.value, b.zero(type));
 }
 
 Value ReverseSweep::settle(Component component) {
@@ -192,9 +187,10 @@ void ReverseSweep::add(Component component, Adjoint more) {
   if (!total.value)
     total = more;
   else if (total.live == more.live)
-    total.value = b.sum(total.value, more.value);
+    total = {b.sum(total.value, more.value), total.live, total.isSettled && more.isSettled};
   else
-    total = {b.sum(settle(total, type), settle(more, type)), b.either(total.live, more.live)};
+    total = {b.sum(settle(total, type), settle(more, type)), b.either(total.live, more.live),
+             /*isSettled=*/true};
 }
 
 void ReverseSweep::add(ArrayRef<Component> components, ValueRange values) {

@@ -109,6 +109,8 @@ struct Adjoint {
   Value value;
   /// Null for true.
   Value live;
+  /// `value` is zero already where `live` is false.
+  bool isSettled = false;
 };
 
 /// Emits the adjoint of a function whose forward sweep is complete.
@@ -139,7 +141,9 @@ public:
   /// Does nothing if the component is inactive.
   void add(Component component, Adjoint adjoint);
   /// Adds a number that may be zero because nothing ran.
-  void add(Component component, Value value) { add(component, {value, b.isNonzero(value)}); }
+  void add(Component component, Value value) {
+    add(component, {value, b.isNonzero(value), /*isSettled=*/true});
+  }
   void add(ArrayRef<Component> components, ValueRange values);
   /// The adjoint as a plain number.
   Value settle(Component component);

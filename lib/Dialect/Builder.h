@@ -13,6 +13,9 @@ public:
   explicit Builder(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
   Builder(Location loc, Block *block) : ImplicitLocOpBuilder(loc, block, block->end()) {}
 
+  /// For the products and quotients that derivative rules emit.
+  arith::FastMathFlags fastMath = arith::FastMathFlags::contract;
+
   Type pointerType() { return LLVM::LLVMPointerType::get(getContext()); }
 
   Value integer(int64_t value, Type type = {});

@@ -12,6 +12,11 @@ void forEachPartial(
     Operation *op, Sweep &sweep,
     function_ref<void(Component operand, Component result, const Partial &)> visit) {
   const Value result = op->getResult(0);
+  // The derivative may be rearranged as freely as its primal.
+  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+  sweep.b.fastMath = arith::FastMathFlags::contract;
+  if (flags && flags.getFastMathFlagsAttr())
+    sweep.b.fastMath = sweep.b.fastMath | flags.getFastMathFlagsAttr().getValue();
   for (OpOperand &use : op->getOpOperands()) {
     if (!isa<FloatType>(use.get().getType()) || !sweep.activity.isActive(use.get()))
       continue;
@@ -44,7 +49,7 @@ struct ScalarRule {
   static void reverse(Operation *op, ReverseSweep &sweep) {
     Builder &b = sweep.b;
     forEachPartial(op, sweep, [&](Component operand, Component result, const Partial &partial) {
-      const auto [value, live] = sweep.adjoint(result);
+      const auto [value, live, isSettled] = sweep.adjoint(result);
       if (!value)
         return;
       const Value where = b.both(partial.where, partial.singular ? b.isNonzero(value) : Value());
@@ -68,7 +73,7 @@ struct SelectRule {
     Builder &b = sweep.b;
     const Value condition = sweep.primal(op.getCondition());
     for (const Component &result : sweep.request.componentsOf(op.getResult())) {
-      const auto [value, live] = sweep.adjoint(result);
+      const auto [value, live, isSettled] = sweep.adjoint(result);
       sweep.add(result.of(op.getTrueValue()), {value, b.both(live, condition)});
       sweep.add(result.of(op.getFalseValue()), {value, b.both(live, b.negate(condition))});
     }

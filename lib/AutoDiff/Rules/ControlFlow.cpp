@@ -46,14 +46,24 @@ struct BranchRule {
                       seed);
           sweep.emit(*block);
         }
-        return sweep.settle(captured);
+        // With each adjoint goes whether it is live, which is known sooner than whether it is zero.
+        Values yields = sweep.settle(captured);
+        for (const Component &component : captured) {
+          const auto [value, live, isSettled] = sweep.adjoint(component);
+          yields.push_back(value && live ? live : sweep.b.boolean(value != nullptr));
+        }
+        return yields;
       });
     };
+    SmallVector<Type> types = typesOf(captured);
+    types.append(captured.size(), sweep.b.getI1Type());
     auto branch = sweep.b.branch(
-        sweep.primal(op.getCondition()), typesOf(captured), [&] { return side(op.thenBlock()); },
+        sweep.primal(op.getCondition()), types, [&] { return side(op.thenBlock()); },
         [&] { return side(op.elseBlock()); });
     sweep.pair(op, branch);
-    sweep.add(captured, branch.getResults());
+    for (const auto [index, component] : llvm::enumerate(captured))
+      sweep.add(component, {branch.getResult(index), branch.getResult(captured.size() + index),
+                            /*isSettled=*/true});
   }
 };
 

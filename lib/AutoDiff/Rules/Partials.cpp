@@ -20,7 +20,7 @@ struct Term {
   Term constant(double number) const { return {b, b.real(number, value.getType())}; }
   template <class Op>
   Term with(Term other) const {
-    return {b, b.createOrFold<Op>(value, other.value, arith::FastMathFlags::contract)};
+    return {b, b.createOrFold<Op>(value, other.value, b.fastMath)};
   }
   Value is(Predicate predicate, Term other) const {
     return arith::CmpFOp::create(b, predicate, value, other.value);
@@ -38,7 +38,7 @@ Term operator*(Term a, Term b) { return a.with<arith::MulFOp>(b); }
 Term operator+(Term a, double b) { return a + a.constant(b); }
 Term operator-(double a, Term b) { return b.constant(a) - b; }
 Term operator*(double a, Term b) { return b * b.constant(a); }
-Term operator-(Term a) { return {a.b, a.b.createOrFold<arith::NegFOp>(a.value)}; }
+Term operator-(Term a) { return {a.b, a.b.createOrFold<arith::NegFOp>(a.value, a.b.fastMath)}; }
 Term inverse(Term a) { return a.constant(1).with<arith::DivFOp>(a); }
 Term sign(Term a) { return a.constant(1).call("copysign", a); }
 
@@ -63,7 +63,14 @@ struct Site {
 };
 
 Result identity(const Site &) { return Partial{}; }
-Result product(const Site &s) { return s.index == 2 ? Partial{} : smooth(s.other()); }
+
+Result product(const Site &s) {
+  if (s.index == 2)
+    return Partial{};
+  if (s.op->getOperand(0) != s.op->getOperand(1))
+    return smooth(s.other());
+  return s.index == 0 ? Result(Partial{.factor = s.x().value, .isDoubled = true}) : std::nullopt;
+}
 
 /// The operand that was chosen gets the derivative: the first at a tie, or the one that is not NaN.
 Result extremum(const Site &s) {
@@ -197,6 +204,8 @@ const llvm::StringMap<Rule> &rules() {
 } // namespace
 
 Value Partial::scale(Builder &b, Value derivative, Type target) const {
+  if (isDoubled)
+    derivative = (2 * Term{b, derivative}).value;
   if (divisor)
     derivative = Term{b, derivative}.with<arith::DivFOp>({b, divisor}).value;
   if (APFloat constant(0.0);

@@ -15,6 +15,8 @@ struct Partial {
 
   /// Null for 1.
   Value divisor = {};
+  /// The derivative is doubled first, which the squares of one sum then share.
+  bool isDoubled = false;
 
   /// `derivative / divisor * factor`, in the type of `target`. Does not apply `where`.
   Value scale(Builder &b, Value derivative, Type target) const;
