@@ -6,8 +6,8 @@
 
 namespace cotan {
 
-/// Copies within an object can shift its facts for ever.
-static constexpr size_t mostFacts = 1024;
+/// Copies can shift facts for ever. Past this many, what a copy brings is taken to be anywhere.
+static constexpr size_t mostFacts = 96;
 /// Longer runs of scalars are recorded by their stride alone.
 static constexpr int64_t mostListed = 64;
 static constexpr int64_t longestPeriod = int64_t{1} << 16;
@@ -142,11 +142,14 @@ bool Types::isAmbiguous(Value value) const {
 
 SmallVector<Types::Fact> Types::factsFrom(Value address) const {
   SmallVector<Fact> relative;
+  llvm::SmallDenseSet<std::tuple<int64_t, int64_t, Type>, 16> seen;
   for (const Target &target : pointsTo.of(address))
     if (const auto known = facts.find(target.object); known != facts.end())
-      for (const Fact &fact : known->second)
-        relative.push_back(
-            {(fact.offsets - target.offsets).aligned(alignmentOf(fact.type)), fact.type});
+      for (const Fact &fact : known->second) {
+        const Offsets offsets = (fact.offsets - target.offsets).aligned(alignmentOf(fact.type));
+        if (seen.insert({offsets.start, offsets.stride, fact.type}).second)
+          relative.push_back({offsets, fact.type});
+      }
   return relative;
 }
 
@@ -191,17 +194,24 @@ void Types::learn(Value value, Slot slot) {
 }
 
 void Types::learn(Value address, Offsets offsets, Type type, bool byUntypedCopy) {
+  const int64_t alignment = alignmentOf(type), bits = 8 * sizeOf(type);
   for (const Target &target : pointsTo.of(address)) {
-    const Fact fact{(target.offsets + offsets).aligned(alignmentOf(type)), type};
+    Fact fact{(target.offsets + offsets).aligned(alignment), type};
     auto &known = facts[target.object];
-    if (known.size() < mostFacts && !llvm::is_contained(known, fact)) {
+    const auto covers = [&](const Fact &other) {
+      return other.type == type &&
+             (byUntypedCopy ? other.offsets.join(fact.offsets) : fact.offsets) == other.offsets;
+    };
+    if (llvm::none_of(known, covers)) {
+      if (byUntypedCopy && known.size() >= mostFacts)
+        fact.offsets = fact.offsets.join({0, alignment});
       known.push_back(fact);
       changed = true;
     }
     // With a stride, an integer and a float may only seem to meet. That is still taken for a pun if
     // the float came by a copy of no type.
     const auto isSameBytes = [&](const Fact &other) {
-      if (!other.type.isInteger(8 * sizeOf(type)))
+      if (!other.type.isInteger(bits))
         return false;
       if (byUntypedCopy)
         return other.offsets.join(fact.offsets) == other.offsets;

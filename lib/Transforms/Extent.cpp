@@ -7,7 +7,8 @@ namespace cotan {
 Extent emitExtent(Builder &b, const AffineAddress &address, int64_t size, Operation *held) {
   const Value start = b.add(b.addressAsInteger(address.base), address.start.emit(b));
   Extent extent{start, b.add(start, b.integer(size))};
-  for (auto [loop, polynomial] : address.strides) {
+  for (const auto &[op, polynomial] : address.strides) {
+    scf::ForOp loop = op;
     if (loop == held)
       continue;
     const Value stride = polynomial.emit(b), begin = loop.getLowerBound();

@@ -137,9 +137,11 @@ void freed_argument() {
 
 void exceptions() {
   const auto decay = [](double x, int n) {
-    for (int i = 0; i < n; ++i)
-      if ((x = std::sin(x)) < 0.1)
+    for (int i = 0; i < n; ++i) {
+      x = std::sin(x);
+      if (x < 0.1)
         throw std::underflow_error("decayed");
+    }
     return x;
   };
   int caught = 0;

@@ -144,9 +144,9 @@ double through_integers(double *x, int n) {
   for (int i = 0; i < n; ++i) {
     double value = 0;
     std::memcpy(&value, &copies[i], sizeof value);
+    const uintptr_t address = reinterpret_cast<uintptr_t>(x) + sizeof(double) * (i / 2);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    sum += value *
-           *reinterpret_cast<double *>(reinterpret_cast<uintptr_t>(x) + sizeof(double) * (i / 2));
+    sum += value * *reinterpret_cast<double *>(address);
   }
   return sum;
 }

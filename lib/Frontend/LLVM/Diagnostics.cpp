@@ -97,9 +97,15 @@ void Diagnostics::forward(Diagnostic &diagnostic) {
                      << text);
     return;
   }
+  // A parallel region is a function of its own, which the source does not show.
+  for (size_t i = frames.size(); i-- > 1;)
+    if (frames[i - 1].function.contains(".omp_outlined")) {
+      frames[i - 1].function = frames[i].function;
+      frames.erase(&frames[i]);
+    }
   for (const auto [index, frame] : llvm::enumerate(frames))
-    text += (index == 0 ? "\n  in '" : "\n  called from '") +
-            sourceName(frame.function.split(".omp_outlined").first) + "' at " + frame.place();
+    text += (index == 0 ? "\n  in '" : "\n  called from '") + sourceName(frame.function) + "' at " +
+            frame.place();
   if (origin)
     text += ("\n  differentiated at " + sourcePath(origin->getDirectory(), origin->getFilename()) +
              ":" + Twine(origin->getLine()))
