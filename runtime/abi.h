@@ -63,7 +63,11 @@ constexpr int64_t cotan_use_atomics = -1;
 /// Every thread of a team calls this before its block. The result, the same on all of them, is
 /// cotan_use_atomics or a number of iterations. If that is above 0, each thread must call
 /// cotan_team_barrier before it runs that many last iterations of its block.
-int64_t cotan_share_begin(cotan_member *member, cotan_footprint *footprints, int64_t count);
+///
+/// Unless `has_atomics` is set, the result is never cotan_use_atomics: the threads then run their
+/// blocks one after another instead.
+int64_t cotan_share_begin(cotan_member *member, cotan_footprint *footprints, int64_t count,
+                          int64_t has_atomics);
 /// Adds the private copies to the memory that they stand for.
 void cotan_share_end(cotan_member *member);
 

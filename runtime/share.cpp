@@ -36,6 +36,8 @@ namespace {
 
 /// A copy must be zeroed and merged. Past this many elements per addition, atomics are cheaper.
 constexpr int64_t sparsestCopy = 32;
+/// How much larger a copy may be when the only other way is to run on one thread at a time.
+constexpr double serialPenalty = 64;
 constexpr int64_t smallCopyBytes = int64_t{1} << 16;
 /// Threads merge the copies in stripes of this size, so that each address has one writer.
 constexpr int64_t stripeBytes = int64_t{1} << 14;
@@ -58,7 +60,7 @@ public:
           bool *copied)
       : member(member), footprints(footprints), count(count), whole(whole), copied(copied) {}
 
-  int64_t plan() {
+  int64_t plan(bool hasAtomics) {
     member.footprints = footprints;
     if (std::any_of(footprints, footprints + count, [](auto &f) { return f.stride == 0; }))
       cotan_team_barrier(&member);
@@ -66,12 +68,19 @@ public:
     if (std::none_of(copied, copied + count, [](bool value) { return value; }))
       return reach;
     member.mark = cotan_tape_mark();
-    if (!planCopies())
-      member.team->needsAtomics = true;
+    if (!planCopies(hasAtomics ? 1 : serialPenalty))
+      member.team->copiesFail = true;
     cotan_team_barrier(&member);
-    if (member.team->needsAtomics) {
+    if (member.team->copiesFail) {
       member.copyCount = 0;
-      return cotan_use_atomics;
+      if (hasAtomics)
+        return cotan_use_atomics;
+      member.isSerial = true;
+      for (int64_t i = 0; i < count; ++i)
+        footprints[i].shift = 0;
+      for (int64_t turn = 0; turn < member.thread; ++turn)
+        cotan_team_barrier(&member);
+      return 0;
     }
     allocateCopies();
     return reach;
@@ -139,8 +148,8 @@ private:
     return nullptr;
   }
 
-  /// Leaves in each shift the number of its copy, from 1. False if atomics are needed instead.
-  bool planCopies() {
+  /// Leaves in each shift the number of its copy, from 1. False if copies will not do.
+  bool planCopies(double allowance) {
     member.copies = static_cast<PrivateCopy *>(
         cotan_tape_alloc(count * int64_t{sizeof(PrivateCopy)}, alignof(PrivateCopy)));
     const int64_t block = member.blockStart(member.thread + 1) - member.blockStart(member.thread);
@@ -163,6 +172,7 @@ private:
                     static_cast<double>(footprint.stride == 0 ? 1 : block) *
                     static_cast<double>(footprint.element * sparsestCopy);
     }
+    affordable *= allowance;
     for (int64_t i = 0; i < member.copyCount; ++i)
       affordable -= static_cast<double>(member.copies[i].range.high - member.copies[i].range.low);
     return affordable >= 0;
@@ -205,19 +215,22 @@ void mergeStripes(const PrivateCopy &copy, const cotan_member &member) {
 
 using namespace cotan::runtime;
 
-int64_t cotan_share_begin(cotan_member *member, cotan_footprint *footprints, int64_t count) {
+int64_t cotan_share_begin(cotan_member *member, cotan_footprint *footprints, int64_t count,
+                          int64_t has_atomics) {
   for (int64_t i = 0; i < count; ++i)
     footprints[i].shift = 0;
   if (member->threads == 1)
     return 0;
   auto *whole = static_cast<Range *>(alloca(count * sizeof(Range)));
   auto *copied = static_cast<bool *>(alloca(count));
-  return Planner(*member, footprints, count, whole, copied).plan();
+  return Planner(*member, footprints, count, whole, copied).plan(has_atomics != 0);
 }
 
 void cotan_share_end(cotan_member *member) {
   if (!member->mark)
     return;
+  for (int64_t turn = member->thread + 1; member->isSerial && turn < member->threads; ++turn)
+    cotan_team_barrier(member);
   cotan_team_barrier(member);
   for (int64_t thread = 1; thread < member->threads; ++thread) {
     const cotan_member &other = *member->team->members[thread];

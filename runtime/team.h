@@ -13,7 +13,7 @@ struct PrivateCopy;
 struct Team {
   int64_t iterations;
   cotan_member **members;
-  std::atomic<bool> needsAtomics{false};
+  std::atomic<bool> copiesFail{false};
 };
 
 } // namespace cotan::runtime
@@ -24,6 +24,8 @@ struct cotan_member {
   const cotan_footprint *footprints = nullptr;
   cotan::runtime::PrivateCopy *copies = nullptr;
   int64_t copyCount = 0;
+  /// The threads run one after another.
+  bool isSerial = false;
   /// The tape's position before the copies; null if no thread of the team has any.
   void *mark = nullptr;
 

@@ -26,4 +26,10 @@ double frequencyIn(Operation *op, Block *block) {
   return frequency;
 }
 
+double workOf(Block *block) {
+  double work = 0;
+  block->walk([&](Operation *op) { work += costOf(op) * frequencyIn(op, block); });
+  return work;
+}
+
 } // namespace cotan

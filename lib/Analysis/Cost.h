@@ -9,5 +9,7 @@ namespace cotan {
 double costOf(Operation *op);
 /// About how often `op` runs each time that `block`, which holds it, does.
 double frequencyIn(Operation *op, Block *block);
+/// Of all of `block`, once.
+double workOf(Block *block);
 
 } // namespace cotan

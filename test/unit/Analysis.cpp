@@ -42,7 +42,8 @@ TEST(Polynomial, LooksOnlyThroughWhatCannotWrap) {
   MLIRContext context;
   context.loadDialect<CotanDialect>();
   const Location loc = UnknownLoc::get(&context);
-  Block block;
+  const OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
+  Block &block = *module.get().getBody();
   Builder b(loc, &block);
   const Value row = block.addArgument(b.getI32Type(), loc),
               side = block.addArgument(b.getI32Type(), loc);

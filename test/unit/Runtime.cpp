@@ -68,7 +68,7 @@ std::pair<int64_t, bool> plan(int64_t elements, int64_t stride, bool pinned = fa
       [](void *context, int64_t thread, cotan_member *member, int64_t, int64_t) {
         Run &run = *static_cast<Run *>(context);
         cotan_footprint own = run.footprint;
-        const int64_t reach = cotan_share_begin(member, &own, 1);
+        const int64_t reach = cotan_share_begin(member, &own, 1, /*has_atomics=*/1);
         if (thread == 3)
           run.answer = {reach, reach != cotan_use_atomics && own.shift != 0};
         cotan_share_end(member);
@@ -86,6 +86,20 @@ TEST_F(Request, SharingPicksTheCheapestSafeWay) {
   EXPECT_EQ(plan(10, 0), Answer(0, true));
   EXPECT_EQ(plan(10, 0, /*pinned=*/true), Answer(cotan_use_atomics, false));
   EXPECT_EQ(plan(1 << 20, 0, /*pinned=*/false, /*additions=*/10), Answer(cotan_use_atomics, false));
+}
+
+TEST_F(Request, WithNoAtomicsAndNoCopiesThreadsRunInOrder) {
+  std::vector<int64_t> order;
+  cotan_team_run(
+      [](void *context, int64_t thread, cotan_member *member, int64_t, int64_t) {
+        cotan_footprint footprint{64, 128, 0, 8, 1, /*pinned=*/1, 0};
+        EXPECT_EQ(cotan_share_begin(member, &footprint, 1, /*has_atomics=*/0), 0);
+        EXPECT_EQ(footprint.shift, 0);
+        static_cast<std::vector<int64_t> *>(context)->push_back(thread);
+        cotan_share_end(member);
+      },
+      &order, 400, 4);
+  EXPECT_EQ(order, (std::vector<int64_t>{0, 1, 2, 3}));
 }
 
 TEST(Digamma, MatchesClosedForms) {

@@ -8,7 +8,8 @@
 //   else { the loop but for its last %reach iterations; a barrier; those iterations }
 //   cotan_share_end()
 //
-// The fast version adds to each address a shift, which is 0 or leads to a private copy.
+// Most loops have no use for the first version, and go without. The second adds to each address a
+// shift, which is 0 or leads to a private copy.
 #include "AutoDiff/Passes.h"
 
 #include "AutoDiff/Accumulate/Sharing.h"
@@ -74,10 +75,6 @@ private:
   SymbolTable symbols;
 };
 
-Value callRuntime(Builder &b, StringRef name, Type result, ValueRange arguments) {
-  return b.call(name, result, arguments).getResult();
-}
-
 /// The array of cotan_footprint that one thread gives the runtime.
 class FootprintTable {
 public:
@@ -85,7 +82,8 @@ public:
       : b(b), places(wholeObject(b.getContext(), RuntimeObject)),
         table(b.allocate(
             b.integer(static_cast<int64_t>(footprints.size() * sizeof(cotan_footprint))))) {
-    const Value threads = callRuntime(b, "cotan_team_threads", b.getI64Type(), team.getMember());
+    const Value threads =
+        b.call("cotan_team_threads", b.getI64Type(), team.getMember()).getResult();
     auto several = b.branch(
         b.less(b.integer(1), threads), {}, [] { return Values(); }, [] { return Values(); });
     // The scan is a slice of the loop, and so is emitted beside it and then moved.
@@ -150,13 +148,16 @@ Values runInTurns(Builder &b, TeamOp team, scf::ForOp loop, Value reach) {
       .getResults();
 }
 
-void shareByFootprints(TeamOp team, scf::ForOp loop, ArrayRef<Footprint> footprints,
+void shareByFootprints(TeamOp team, scf::ForOp loop, const Sharing &sharing,
                        ConcurrentFunctions &functions) {
+  const ArrayRef<Footprint> footprints = sharing.footprints;
   Builder b(loop);
   const FootprintTable table(b, team, loop, footprints);
-  const Value reach = callRuntime(
-      b, "cotan_share_begin", b.getI64Type(),
-      {team.getMember(), table.address(), b.integer(static_cast<int64_t>(footprints.size()))});
+  const Value reach =
+      b.call("cotan_share_begin", b.getI64Type(),
+             {team.getMember(), table.address(), b.integer(static_cast<int64_t>(footprints.size())),
+              b.integer(sharing.wantsFallback)})
+          .getResult();
   const auto safe = [&] {
     IRMapping mapping;
     Operation *copy = b.clone(*loop, mapping);
@@ -174,15 +175,16 @@ void shareByFootprints(TeamOp team, scf::ForOp loop, ArrayRef<Footprint> footpri
     }
     return runInTurns(b, team, loop, reach);
   };
-  auto choice = b.branch(
-      b.differ(reach, b.integer(cotan_use_atomics)), loop.getResultTypes(), [] { return Values(); },
-      safe);
-  choice.thenYield().erase();
-  b.setInsertionPointToEnd(choice.thenBlock());
-  scf::YieldOp::create(b, fast());
   Operation *end = team.getBody()->getTerminator();
-  end->setOperands(choice.getResults());
-  Builder(end).call("cotan_share_end", {}, team.getMember());
+  b.setInsertionPoint(end);
+  if (sharing.wantsFallback) {
+    const Value needsAtomics =
+        b.compare(arith::CmpIPredicate::eq, reach, b.integer(cotan_use_atomics));
+    end->setOperands(b.branch(needsAtomics, loop.getResultTypes(), safe, fast).getResults());
+  } else {
+    end->setOperands(fast());
+  }
+  b.call("cotan_share_end", {}, team.getMember());
 }
 
 void explain(scf::ForOp loop, const Sharing &sharing) {
@@ -213,7 +215,7 @@ LogicalResult shareAccumulates(ModuleOp module) {
     for (Operation *op : sharing.atomic)
       functions.makeAtomic(op);
     if (!sharing.footprints.empty())
-      shareByFootprints(team, loop, sharing.footprints, functions);
+      shareByFootprints(team, loop, sharing, functions);
   }
   module.walk([](Operation *op) {
     if (!Loop(op) || op->getParentOfType<TeamOp>())

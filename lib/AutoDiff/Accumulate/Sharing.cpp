@@ -1,5 +1,6 @@
 #include "AutoDiff/Accumulate/Sharing.h"
 
+#include "Analysis/Cost.h"
 #include "Analysis/Dependence.h"
 #include "Transforms/Extent.h"
 
@@ -72,6 +73,16 @@ static bool isDisjoint(const Footprint &footprint, ArrayRef<Footprint> all, scf:
   return findDependences(loop, writes).isIndependent();
 }
 
+/// A scanned range may be far larger than the additions to it. That matters only if the rest of the
+/// loop's work is too little to pay for a copy.
+static bool mayDefeatCopies(const Footprint &footprint, scf::ForOp loop) {
+  constexpr double workPerAddition = 1024;
+  if (footprint.pinned || footprint.address)
+    return footprint.pinned;
+  return workOf(loop.getBody()) <
+         workPerAddition * frequencyIn(footprint.members.front().op, loop.getBody());
+}
+
 Sharing planSharing(scf::ForOp loop, ArrayRef<Operation *> calls) {
   const SmallVector<Access> all = accessesOf(loop);
   const Scan scan(loop, Scan::Bound);
@@ -112,6 +123,9 @@ Sharing planSharing(scf::ForOp loop, ArrayRef<Operation *> calls) {
     else
       sharing.footprints.push_back(footprint);
   }
+  sharing.wantsFallback = llvm::any_of(sharing.footprints, [&](const Footprint &footprint) {
+    return mayDefeatCopies(footprint, loop);
+  });
   return sharing;
 }
 

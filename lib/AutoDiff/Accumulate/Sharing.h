@@ -20,6 +20,8 @@ struct Sharing {
   /// How many accumulates go where no other iteration does.
   unsigned plain = 0;
   SmallVector<Footprint, 2> footprints;
+  /// Copies may well fail at run time, so a version of the loop with atomics is worth having.
+  bool wantsFallback = false;
   /// Accumulates, and calls that make some.
   SmallVector<Operation *> atomic;
 };
