@@ -1,15 +1,19 @@
-// What generated code calls. Programs link this library statically, so code and runtime always
-// come from one release.
+// What generated code calls. Object files and libraries of one release may be linked by a later
+// one, so what is declared here may be added to, but must keep working.
 #pragma once
 
 #include <cstdint>
 
 extern "C" {
 
+/// Goes up with each addition to this file.
+constexpr int64_t cotan_abi_version = 1;
+
 // Requests and their tapes ------------------------------------------------------------------------
 
 /// Opens a request on this thread. `shadows` are the caller's own, which Cotan must never free.
-void cotan_request_begin(void *const *shadows, int64_t count);
+/// Ends the program with a message if the code was compiled for a later `version` than this.
+void cotan_request_begin(int64_t version, void *const *shadows, int64_t count);
 /// Runs the deferred frees and gives the tape back for reuse.
 void cotan_request_end();
 

@@ -212,7 +212,10 @@ Tape *const *helperTapes(Tape *tape, int64_t count) {
 
 using namespace cotan::runtime;
 
-void cotan_request_begin(void *const *shadows, int64_t count) {
+void cotan_request_begin(int64_t version, void *const *shadows, int64_t count) {
+  if (version > cotan_abi_version)
+    cotan_fail("this code was compiled by a later release of Cotan than linked it. Link it with "
+               "that release.");
   Tape *tape = takeIdleTape();
   if (!tape)
     tape = newTape();

@@ -9,7 +9,7 @@
 namespace {
 
 class Request : public testing::Test {
-  void SetUp() override { cotan_request_begin(nullptr, 0); }
+  void SetUp() override { cotan_request_begin(cotan_abi_version, nullptr, 0); }
   void TearDown() override { cotan_request_end(); }
 };
 
@@ -40,10 +40,16 @@ TEST_F(Request, RunningOutOfMemoryIsAClearError) {
               "8 more bytes for the shadow");
 }
 
+TEST(Version, CodeFromALaterReleaseIsRefused) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(cotan_request_begin(cotan_abi_version + 1, nullptr, 0), testing::ExitedWithCode(1),
+              "compiled by a later release");
+}
+
 TEST(Frees, WaitForTheEndAndSpareTheCallersShadows) {
   int calls = 0, primal = 0, given = 0;
   void *const shadows[] = {&given};
-  cotan_request_begin(shadows, 1);
+  cotan_request_begin(cotan_abi_version, shadows, 1);
   cotan_defer_free([](void *count, int64_t by, int64_t) { *static_cast<int *>(count) += by; },
                    &calls, 3, 0);
   EXPECT_EQ(cotan_owned_shadow(&given, &primal), nullptr);

@@ -191,7 +191,8 @@ void explain(scf::ForOp loop, const Sharing &sharing) {
   unsigned strided = 0, copied = 0;
   for (const Footprint &footprint : sharing.footprints)
     (footprint.address && footprint.address->strideIn(loop).size() > 0 ? strided : copied) +=
-        footprint.members.size();
+        llvm::count_if(footprint.members,
+                       [](const Access &access) { return !isFallback(access.op); });
   const std::pair<size_t, StringRef> counts[] = {
       {sharing.plain, "by plain additions"},
       {strided, "by plain additions, with threads taking turns where their blocks meet"},

@@ -3,6 +3,7 @@
 #include "Analysis/Cost.h"
 #include "Analysis/Dependence.h"
 #include "Transforms/Extent.h"
+#include "Transforms/Report.h"
 
 namespace cotan {
 
@@ -94,7 +95,7 @@ Sharing planSharing(scf::ForOp loop, ArrayRef<Operation *> calls) {
       if (access.kind == Access::Write && llvm::is_contained(calls, access.op))
         atomic.push_back(access);
     } else if (isExclusive(access, all, loop)) {
-      ++sharing.plain;
+      sharing.plain += !isFallback(op);
     } else {
       const bool isKnown =
           canCopy(op) && (AffineAddress::of(access, loop) || scan.isPossible(access));

@@ -1,6 +1,7 @@
 #include "Frontend/LLVM/Request.h"
 
 #include "Frontend/LLVM/Diagnostics.h"
+#include "runtime/abi.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -222,9 +223,9 @@ void Request::answerWith(Function &derivative, bool usesRuntime) {
     llvm::Value *list = b.CreateAlloca(llvm::ArrayType::get(b.getPtrTy(), shadows.size()));
     for (const auto [index, shadow] : enumerate(shadows))
       b.CreateStore(shadow, b.CreateConstGEP1_64(b.getPtrTy(), list, index));
-    b.CreateCall(module.getOrInsertFunction("cotan_request_begin", b.getVoidTy(), b.getPtrTy(),
-                                            b.getInt64Ty()),
-                 {list, b.getInt64(shadows.size())});
+    b.CreateCall(module.getOrInsertFunction("cotan_request_begin", b.getVoidTy(), b.getInt64Ty(),
+                                            b.getPtrTy(), b.getInt64Ty()),
+                 {b.getInt64(cotan_abi_version), list, b.getInt64(shadows.size())});
     if (isa<InvokeInst>(call) || !call->getFunction()->doesNotThrow())
       endOnUnwind(run, end);
   }

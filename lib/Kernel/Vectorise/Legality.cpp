@@ -14,6 +14,8 @@ static bool fitsInLane(Type type) {
 static std::string obstacleIn(Operation *op, const Uniformity &uniformity) {
   if (isa<CallOpInterface, FreeOp>(op))
     return "it makes a call";
+  if (isa<TeamOp>(op))
+    return "it holds a loop that runs on threads";
   if (auto accumulate = dyn_cast<AccumulateOp>(op); accumulate && accumulate.getAtomic())
     return "it accumulates atomically";
   if (!llvm::all_of(op->getResultTypes(), fitsInLane) ||
