@@ -21,7 +21,7 @@ Extent emitExtent(Builder &b, const AffineAddress &address, int64_t size, Operat
 
 Value emitCount(Builder &b, const AffineAddress &address, Operation *held) {
   Value count = b.integer(1);
-  for (auto [loop, stride] : address.strides)
+  for (const auto &[loop, stride] : address.strides)
     if (loop != held)
       count = b.mul(count, tripCount(b, loop));
   return count;
