@@ -78,15 +78,19 @@ Dependences findDependences(scf::ForOp loop, ArrayRef<Access> accesses) {
   return result;
 }
 
+bool precedes(Operation *first, Operation *second) {
+  for (;; first = first->getParentOp())
+    if (Operation *sibling = first->getBlock()->findAncestorOpInBlock(*second))
+      return first->isBeforeInBlock(sibling);
+}
+
 /// Whether `other` can run after `op` within one iteration of `loop`.
 static bool canFollow(Operation *op, Operation *other, Loop loop) {
   for (Loop inner = enclosingLoop(op); inner.operation() != loop.operation();
        inner = enclosingLoop(inner.operation()))
     if (inner->isAncestor(other))
       return true;
-  for (;; op = op->getParentOp())
-    if (Operation *sibling = op->getBlock()->findAncestorOpInBlock(*other))
-      return op->isBeforeInBlock(sibling);
+  return precedes(op, other);
 }
 
 bool canDelay(AccumulateOp accumulate, Loop loop, ArrayRef<Access> accesses) {

@@ -18,6 +18,9 @@ struct Dependences {
 /// Considers `accesses` only. Two accumulates never depend on each other.
 Dependences findDependences(scf::ForOp loop, ArrayRef<Access> accesses);
 
+/// Whether `first` comes before `second` in the text of their function.
+bool precedes(Operation *first, Operation *second);
+
 /// Whether `accumulate` may happen at any later time up to the end of `loop`, whose accesses are
 /// `accesses`.
 bool canDelay(AccumulateOp accumulate, Loop loop, ArrayRef<Access> accesses);

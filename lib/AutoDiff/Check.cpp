@@ -2,6 +2,7 @@
 #include "AutoDiff/Passes.h"
 
 #include "Analysis/Activity.h"
+#include "Analysis/Dependence.h"
 #include "Analysis/Flow.h"
 #include "AutoDiff/Sweeps.h"
 #include "Dialect/Library.h"
@@ -114,13 +115,15 @@ private:
 
   /// Copies from or to memory with a shadow are loads and stores by now.
   void checkCopy(CopyOp copy) {
+    if (copy.getInert())
+      return;
     const auto [layout, complete] = activity.types().layoutOf(copy);
-    if (!copy.getInert() && (!layout || !layout->runs.empty()) &&
+    if ((!layout || !layout->runs.empty()) &&
         llvm::any_of(activity.pointsTo().of(copy.getTarget()),
                      [&](Target t) { return activity.isUseful(*t.object); }))
       noteIfConstant({copy, Access::Read, copy.getSource(), 0, {}});
-    if (!copy.getInert() && llvm::any_of(activity.pointsTo().of(copy.getSource()),
-                                         [&](Target t) { return activity.isVaried(*t.object); }))
+    if (llvm::any_of(activity.pointsTo().of(copy.getSource()),
+                     [&](Target t) { return activity.isVaried(*t.object); }))
       noteIfConstant({copy, Access::Write, copy.getTarget(), 0, {}});
   }
 
@@ -202,9 +205,7 @@ private:
     for (Loop loop = enclosingLoop(first); loop; loop = enclosingLoop(loop.operation()))
       if (loop->isAncestor(second) && !loop->hasAttr(attr::independent))
         return true;
-    for (;; first = first->getParentOp())
-      if (Operation *sibling = first->getBlock()->findAncestorOpInBlock(*second))
-        return first->isBeforeInBlock(sibling);
+    return precedes(first, second);
   }
 
   const Object *sharedConstant(const Access &store, const Access &load) const {
