@@ -7,7 +7,9 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
 
@@ -72,10 +74,13 @@ private:
   llvm::SmallVector<Py_buffer, 16> views;
 };
 
+/// Whether each is reverse, and with respect to which arguments.
+using Derivatives = std::vector<std::pair<bool, std::vector<int64_t>>>;
+
 class Executable {
 public:
   Executable(const nb::bytes &text, const nb::bytes &name, bool strictFp, const std::string &cpu,
-             const std::string &debug)
+             const std::string &debug, const Derivatives &derivatives)
       : ndarray(nb::module_::import_("numpy").attr("ndarray")),
         dtypeName(nb::steal(PyUnicode_InternFromString("dtype"))) {
     const Source source{{text.c_str(), text.size()}, {name.c_str(), name.size()}};
@@ -84,7 +89,10 @@ public:
       llvm::Expected<Debugging> debugging = parseDebugging(debug);
       if (!debugging)
         return debugging.takeError();
-      return Program::create(source, {strictFp, cpu, *debugging});
+      Options options{strictFp, cpu, *debugging};
+      for (const auto &[isReverse, wrt] : derivatives)
+        options.derivatives.push_back({isReverse, wrt});
+      return Program::create(source, options);
     }();
     if (!made)
       throw CompileError(toText(toString(made.takeError())).c_str());
@@ -203,7 +211,7 @@ NB_MODULE(_native, module) {
   const nb::class_<ResultMemory> memory(module, "ResultMemory", nb::type_slots(slots));
   nb::class_<Executable>(module, "Executable")
       .def(nb::init<const nb::bytes &, const nb::bytes &, bool, const std::string &,
-                    const std::string &>())
+                    const std::string &, const Derivatives &>())
       .def("call", &Executable::call)
       .def("input_types", &Executable::inputTypes)
       .def("output_types", &Executable::outputTypes)

@@ -17,7 +17,12 @@ constexpr StringLiteral system = "cotan.system";
 constexpr StringLiteral lane = "cotan.lane";
 /// On the module: an exception may leave the request.
 constexpr StringLiteral mayThrow = "cotan.may_throw";
+/// On a store: the derivative needs only its adjoint.
+constexpr StringLiteral unneeded = "cotan.unneeded";
 } // namespace attr
+
+/// For a request that is linear in its dup arguments, whose primals then need not be computed.
+LogicalResult markLinear(ModuleOp module);
 
 /// Puts atomic operations between events, and removes the events that no thread needs.
 LogicalResult orderThreads(ModuleOp module);

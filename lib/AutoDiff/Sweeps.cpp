@@ -58,6 +58,8 @@ Components Derivation::componentsOf(ValueRange values) const {
 }
 
 bool Derivation::isUnneeded(LLVM::StoreOp store) const {
+  if (store->hasAttr(attr::unneeded))
+    return true;
   const auto isWaived = [&](Target target) {
     return target.object->origin == Object::Argument &&
            activity.request().getArgAttr(cast<BlockArgument>(target.object->source).getArgNumber(),

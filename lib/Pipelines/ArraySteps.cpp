@@ -2,6 +2,7 @@
 
 #include "Dialect/NN/NN.h"
 #include "Tensor/Contract/Passes.h"
+#include "Tensor/Derive/Passes.h"
 #include "Tensor/Lower/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -55,9 +56,20 @@ constexpr Step tensor[] = {
      numerics},
 };
 
+constexpr Step derivatives[] = {
+    {"cotan-differentiate-arrays", "Replace nn.jvp and nn.vjp by derivatives, and contract those",
+     [](ModuleOp module, Settings) {
+       return success(!hasDerivatives(module) ||
+                      (succeeded(differentiateArrays(module)) && succeeded(runSteps(module, contract))));
+     }},
+    {"cotan-outline-transposes", "Make a module of each part that the engine will reverse",
+     plain<outlineTransposes>},
+};
+
 constexpr Stage stages[] = {
     {"cotan-contract-stage", "Simplify a program of whole arrays", contract},
     {"cotan-tensor-stage", "From the nn dialect to StableHLO", tensor},
+    {"cotan-derivative-stage", "Differentiate a program of whole arrays", derivatives},
 };
 
 } // namespace

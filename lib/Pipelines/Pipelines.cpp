@@ -30,6 +30,9 @@ constexpr Step independence{"cotan-find-independent",
                             "Prove loops independent, with run-time checks if need be",
                             plain<findIndependentLoops>};
 
+constexpr Step linearity{"cotan-mark-linear", "Check that a request is linear, and skip its primal",
+                         onRequest<markLinear>};
+
 constexpr Step differentiation[] = {
     tidy,
     {"cotan-order-threads", "Settle the events that threads are reversed by",
@@ -99,7 +102,15 @@ void registerDialects(DialectRegistry &registry) {
   registerRules(registry);
 }
 
-void registerPasses() { registerStages(stages); }
+void registerPasses() {
+  registerStages(stages);
+  registerSteps(linearity);
+}
+
+void addTranspositionStage(OpPassManager &passes) {
+  addSteps(passes, linearity);
+  addSteps(passes, differentiation);
+}
 
 void addDifferentiationStage(OpPassManager &passes) {
   addSteps(passes, differentiation);

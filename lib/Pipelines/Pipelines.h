@@ -19,4 +19,7 @@ void addRequestPipeline(mlir::OpPassManager &passes);
 /// The loop and lowering stages, from loops over pointers to the LLVM dialect.
 void addLoopPipeline(mlir::OpPassManager &passes);
 
+/// From a linear request to its transpose, with a planned tape.
+void addTranspositionStage(mlir::OpPassManager &passes);
+
 } // namespace cotan

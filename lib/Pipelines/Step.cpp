@@ -50,10 +50,21 @@ void addSteps(OpPassManager &passes, ArrayRef<Step> steps) {
     passes.addPass(std::make_unique<StepPass>(step));
 }
 
+LogicalResult runSteps(ModuleOp module, ArrayRef<Step> steps) {
+  return success(llvm::all_of(steps, [&](const Step &step) {
+    return succeeded(
+        step.run(module, llvm::map_to_vector(step.knobs, [](Knob knob) { return knob.initial; })));
+  }));
+}
+
+void registerSteps(ArrayRef<Step> steps) {
+  for (const Step &step : steps)
+    registerPass([&step] { return std::make_unique<StepPass>(step); });
+}
+
 void registerStages(ArrayRef<Stage> stages) {
   for (const Stage &stage : stages) {
-    for (const Step &step : stage.steps)
-      registerPass([&step] { return std::make_unique<StepPass>(step); });
+    registerSteps(stage.steps);
     PassPipelineRegistration<>(stage.name, stage.summary,
                                [&stage](OpPassManager &passes) { addSteps(passes, stage.steps); });
   }

@@ -32,6 +32,9 @@ struct Stage {
 };
 
 void addSteps(mlir::OpPassManager &passes, llvm::ArrayRef<Step> steps);
+/// With their knobs as they start.
+mlir::LogicalResult runSteps(mlir::ModuleOp module, llvm::ArrayRef<Step> steps);
+void registerSteps(llvm::ArrayRef<Step> steps);
 /// Registers each step as a pass, and each stage as a pipeline.
 void registerStages(llvm::ArrayRef<Stage> stages);
 

@@ -34,10 +34,15 @@ constexpr Step fusion{"cotan-fuse", "Compute tensors where they are read",
                       [](ModuleOp module, Settings s) { return fuse(module, {s[0], s[1]}); },
                       fusionKnobs};
 
+constexpr Step nests{"cotan-lower-to-nests", "Say how each element of each op is computed",
+                     plain<lowerToNests>};
+constexpr Step raising{"cotan-raise-loops", "Turn loops over elements into nests",
+                       plain<raiseLoops>};
+
 constexpr Step dispatch[] = {
-    {"cotan-lower-to-nests", "Say how each element of each op is computed", plain<lowerToNests>},
+    nests,
     fusion,
-    {"cotan-raise-loops", "Turn loops over elements into nests", plain<raiseLoops>},
+    raising,
     fusion,
     {"cotan-explain-fusion", "Say why each kernel ends where it does", plain<explainFusion>},
     {"cotan-schedule", "Choose tiles, threads and the width of vectors",
@@ -75,8 +80,26 @@ constexpr Stage stages[] = {
     {"cotan-legalisation-stage", "From buffers to the loops over pointers of C++", legalisation},
 };
 
+constexpr Step threads{"cotan-choose-threads", "Choose threads, but no tiles",
+                       withOneKnob<chooseThreads>, ArrayRef(scheduleKnobs, 1)};
+constexpr Step linking{"cotan-link-transposes", "Move what the engine has reversed into the program",
+                       plain<linkTransposes>};
+
+/// An inner module becomes loops over pointers as its program does, but with no tiles and no
+/// workspace. Then the engine reverses it.
+void addTransposition(OpPassManager &passes) {
+  addSteps(passes, ArrayRef(dispatch).take_front(4));
+  addSteps(passes, threads);
+  addSteps(passes, ArrayRef(memory).drop_back());
+  addSteps(passes, ArrayRef(kernel).drop_front());
+  addSteps(passes, legalisation);
+  addTranspositionStage(passes);
+}
+
 void addTargetStage(OpPassManager &passes) {
   addSteps(passes, legalisation);
+  addTransposition(passes.nest<ModuleOp>());
+  addSteps(passes, linking);
   addLoopPipeline(passes);
 }
 
@@ -90,6 +113,8 @@ void registerTensorDialects(DialectRegistry &registry) {
 void registerTensorPasses() {
   registerStages(arrayStages());
   registerStages(stages);
+  registerSteps(threads);
+  registerSteps(linking);
   PassPipelineRegistration<>("cotan-target-stage", "Legalise, vectorise and lower for CPUs",
                              addTargetStage);
 }

@@ -141,8 +141,14 @@ llvm::Expected<Artifact> compileCached(Source source, const Options &options) {
   llvm::Expected<CodeGenerator> generator = CodeGenerator::create(options.cpu);
   if (!generator)
     return generator.takeError();
-  const std::string key = digest({compilerIdentity(), generator->identity(),
-                                  options.strictFp ? "strict" : "", source.name, source.text});
+  std::string choices = (options.strictFp ? "strict " : "") + std::to_string(tapeBytes());
+  for (const Derivative &derivative : options.derivatives) {
+    choices += derivative.isReverse ? " vjp" : " jvp";
+    for (const int64_t index : derivative.wrt)
+      choices += " " + std::to_string(index);
+  }
+  const std::string key =
+      digest({compilerIdentity(), generator->identity(), choices, source.name, source.text});
   const std::string path = (folder + "/" + entryPrefix + key).str();
   if (std::optional<Artifact> kept = read(path, key))
     return std::move(*kept);

@@ -7,10 +7,13 @@
 #include "Program/CodeGenerator.h"
 #include "Program/Failure.h"
 #include "Program/Messages.h"
+#include "Tensor/Derive/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+
+#include <cotan/budget.h>
 
 #include <pthread.h>
 
@@ -77,7 +80,11 @@ llvm::Expected<Artifact> compileHere(Source source, const Options &options) {
   FailureOr<Signature> signature = signatureOf(*module);
   if (failed(signature))
     return messages.takeError("export a function 'main' of tensors with static shapes");
+  for (const Derivative &derivative : options.derivatives)
+    if (failed(requestDerivative(*module, derivative)) || failed(signature = signatureOf(*module)))
+      return messages.takeError(ourFault);
   generator->describe(*module);
+  module.get()->setAttr(attr::tapeBytes, mlir::Builder(&context).getI64IntegerAttr(tapeBytes()));
   if (options.strictFp)
     module.get()->setAttr(attr::strictFp, UnitAttr::get(&context));
 
@@ -122,6 +129,8 @@ void *runJob(void *job) {
 }
 
 } // namespace
+
+int64_t tapeBytes() { return static_cast<int64_t>(std::min<size_t>(tape_budget(), INT64_MAX)); }
 
 llvm::Expected<Artifact> compile(Source source, const Options &options) {
   static std::once_flag once;

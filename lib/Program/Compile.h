@@ -15,4 +15,7 @@ struct Source {
 /// Any number of threads may compile at once.
 llvm::Expected<Artifact> compile(Source source, const Options &options);
 
+/// The budget for tapes, on which what is compiled depends.
+int64_t tapeBytes();
+
 } // namespace cotan

@@ -1,6 +1,8 @@
 // What a user may choose about the compilation of a tensor program.
 #pragma once
 
+#include "Tensor/Derive/Derivative.h"
+
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -25,6 +27,8 @@ struct Options {
   /// As Clang's -march takes it.
   std::string cpu = "native";
   Debugging debugging;
+  /// What is compiled is the last of these, each of which is of the one before.
+  std::vector<Derivative> derivatives = {};
 };
 
 } // namespace cotan

@@ -1,11 +1,13 @@
 add_subdirectory(Contract)
+add_subdirectory(Derive)
 add_subdirectory(Lower)
 
 cotan_library(CotanTensor
   SOURCES Dispatch/Fuse.cpp Dispatch/Locality.cpp
           Dispatch/PlanTiles.cpp Dispatch/Schedule.cpp Dispatch/Tiles.cpp
           Indices/Ranges.cpp Indices/Split.cpp Indices/Tidy.cpp Indices/Work.cpp
-          Kernels/Cpu.cpp Kernels/Kernelise.cpp Kernels/Outline.cpp Kernels/Types.cpp
+          Kernels/Cpu.cpp Kernels/Kernelise.cpp Kernels/Link.cpp Kernels/Outline.cpp
+          Kernels/Types.cpp
           Memory/Bufferise.cpp Memory/Layouts.cpp Memory/Occupancy.cpp Memory/ReplaceTensors.cpp
           Memory/Spaces.cpp
           Nests/Complex.cpp Nests/Control.cpp Nests/Elementwise.cpp Nests/Indexing.cpp
@@ -13,4 +15,4 @@ cotan_library(CotanTensor
           Nests/Products.cpp Nests/Random.cpp Nests/Reals.cpp Nests/Reducer.cpp
           Nests/Reductions.cpp Nests/Scalars.cpp Nests/Solvers.cpp Nests/Sorting.cpp
           Raise/Parallelise.cpp Raise/Raise.cpp
-  USES CotanNest CotanStableHLO CotanTransforms)
+  USES CotanNest CotanNN CotanTransforms)

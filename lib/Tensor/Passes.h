@@ -33,6 +33,8 @@ struct ScheduleLimits {
   int64_t blockBytes;
 };
 LogicalResult schedule(ModuleOp module, ScheduleLimits limits);
+/// The part of a schedule that suits loops which will be reversed.
+LogicalResult chooseThreads(ModuleOp module, int64_t threadedWork);
 
 // Memory.
 LogicalResult bufferise(ModuleOp module);
@@ -51,5 +53,6 @@ LogicalResult kernelise(ModuleOp module, int64_t mostPieces);
 LogicalResult legaliseTypes(ModuleOp module);
 LogicalResult legaliseForCPU(ModuleOp module);
 LogicalResult parallelise(ModuleOp module, int64_t threadedWork);
+LogicalResult linkTransposes(ModuleOp module);
 
 } // namespace cotan

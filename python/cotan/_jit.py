@@ -33,6 +33,8 @@ def _specialise(
 ) -> _Specialisation:
     import jax
 
+    from cotan._primitives import lower
+
     def is_key(value: Any) -> bool:
         return jax.numpy.issubdtype(getattr(value, "dtype", bool), jax.dtypes.prng_key)
 
@@ -50,7 +52,7 @@ def _specialise(
         return values
 
     traced = jax.jit(flat, keep_unused=True).trace(*leaves)
-    program = compile(traced.lower(lowering_platforms=("cpu",)).as_text(), **options)
+    program = compile(lower(traced), **options)
     prepare: list[tuple[int, Function]] = []
     for place, (leaf, expected) in enumerate(zip(leaves, program.inputs, strict=True)):
         if is_key(leaf):

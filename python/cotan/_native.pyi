@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,16 @@ version: str
 class CompileError(Exception): ...
 
 class Executable:
-    def __init__(self, text: bytes, name: bytes, strict_fp: bool, cpu: str, debug: str, /): ...
+    def __init__(
+        self,
+        text: bytes,
+        name: bytes,
+        strict_fp: bool,
+        cpu: str,
+        debug: str,
+        derivatives: Sequence[tuple[bool, Sequence[int]]],
+        /,
+    ): ...
     def call(
         self, arguments: tuple[object, ...], convert: Callable[[int, object], NDArray[Any]], /
     ) -> tuple[NDArray[Any], ...]: ...

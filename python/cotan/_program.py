@@ -1,9 +1,10 @@
 """Compiled programs."""
 
+import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
@@ -17,14 +18,31 @@ class Lowered(Protocol):
     def as_text(self) -> str: ...
 
 
+class _Recipe(NamedTuple):
+    """The arguments of `_native.Executable`."""
+
+    text: bytes
+    name: bytes
+    strict_fp: bool
+    cpu: str
+    debug: str
+    derivatives: tuple[tuple[bool, tuple[int, ...]], ...] = ()
+
+
 class Program:
     """Native code for one tensor program. Any number of threads may call it at once."""
 
-    def __init__(self, executable: _native.Executable, used: Sequence[bool] | None = None) -> None:
+    def __init__(self, recipe: _Recipe, used: Sequence[bool] | None = None) -> None:
         """Made by `cotan.compile`. `used` says which of a caller's arguments the code takes."""
-        self._executable = executable
-        self._inputs = tuple(ArrayType(*pair) for pair in executable.input_types())
-        self._outputs = tuple(ArrayType(*pair) for pair in executable.output_types())
+        self._recipe = recipe
+        self._derivatives: dict[_Recipe, Program] = {}
+        self._executable = _native.Executable(*recipe)
+        self._inputs = tuple(ArrayType(*pair) for pair in self._executable.input_types())
+        self._outputs = tuple(ArrayType(*pair) for pair in self._executable.output_types())
+        if used is not None and recipe.derivatives:
+            used = [*used, *[True] * (len(self._inputs) - sum(used))]
+        if used is not None and sum(used) != len(self._inputs):
+            used = None
         self._count = len(self._inputs if used is None else used)
         self._places = [i for i in range(self._count) if used is None or used[i]]
         self._drops = len(self._places) != self._count
@@ -61,6 +79,33 @@ class Program:
 
     def _convert(self, index: int, value: object) -> NDArray[Any]:
         return conform(f"argument {self._places[index]}", value, self._inputs[index])
+
+    def vjp(self, wrt: int | Iterable[int] = 0) -> "Program":
+        """The program from the arguments, and a cotangent for each floating result, to the
+        gradients with respect to the arguments `wrt`."""
+        return self._derivative(True, wrt)
+
+    def jvp(self, wrt: int | Iterable[int] = 0) -> "Program":
+        """The program from the arguments, and a tangent for each of the arguments `wrt`, to the
+        tangent of each floating result."""
+        return self._derivative(False, wrt)
+
+    def _derivative(self, reverse: bool, wrt: int | Iterable[int]) -> "Program":
+        places = [operator.index(i) for i in (wrt if isinstance(wrt, Iterable) else [wrt])]
+        for place in places:
+            if not -self._count <= place < self._count:
+                raise IndexError(f"wrt names argument {place}, but {self} takes {self._count}")
+            if place % self._count not in self._places:
+                raise ValueError(
+                    f"wrt names argument {place}, which JAX left out as unused; "
+                    "give jit keep_unused=True"
+                )
+        step = reverse, tuple(self._places.index(place % self._count) for place in places)
+        recipe = self._recipe._replace(derivatives=(*self._recipe.derivatives, step))
+        if recipe not in self._derivatives:
+            used = [i in self._places for i in range(self._count)]
+            self._derivatives[recipe] = Program(recipe, used)
+        return self._derivatives[recipe]
 
     def explain(self, *topics: str) -> str:
         """What the compiler decided, on all topics or on those such as "fusion" and "loops"."""
@@ -115,7 +160,4 @@ def compile(
             f"cannot compile a {type(source).__name__}: give StableHLO text, a path or the result "
             "of jax.jit(f).lower(...), or use cotan.jit on a function"
         )
-    executable = _native.Executable(text, name, strict_fp, cpu, debug)
-    if used is not None and sum(used) != len(executable.input_types()):
-        used = None
-    return Program(executable, used)
+    return Program(_Recipe(text, name, strict_fp, cpu, debug), used)

@@ -45,3 +45,39 @@ def agrees(function, *inputs, roundings=64):
         expect_same(actual, expected, roundings)
     for now, then in zip(inputs, before, strict=True):
         assert np.asarray(now).tobytes() == then.tobytes()
+
+
+def is_inexact(value):
+    return jax.numpy.issubdtype(value.dtype, np.inexact)
+
+
+def directions(values, seed=1):
+    return [normal(*v.shape, dtype=v.dtype, seed=seed + i) for i, v in enumerate(values)]
+
+
+def partial(function, inputs, wrt):
+    """From the arguments `wrt` to the floating results."""
+
+    def chosen(*varied):
+        given = dict(zip(wrt, varied, strict=True))
+        results = function(*(given.get(i, x) for i, x in enumerate(inputs)))
+        return list(filter(is_inexact, jax.tree.leaves(results)))
+
+    return chosen
+
+
+def derivatives_agree(function, *inputs, wrt=None, roundings=1024, like=None):
+    """Both modes give what JAX does for `function`, or for `like`. Returns the reverse program."""
+    wrt = wrt or [i for i, x in enumerate(inputs) if is_inexact(x)]
+    program = cotan.compile(jax.jit(function, keep_unused=True).lower(*inputs), debug="verify")
+    varied = [inputs[i] for i in wrt]
+    chosen = partial(like or function, inputs, wrt)
+    tangents, seeds = directions(varied), directions(jax.eval_shape(chosen, *varied), seed=9)
+    pushed, pulled = jax.jit(
+        lambda: (jax.jvp(chosen, varied, tangents)[1], jax.vjp(chosen, *varied)[1](seeds))
+    )()
+    for actual, expected in zip(program.jvp(wrt)(*inputs, *tangents), pushed, strict=True):
+        expect_same(actual, expected, roundings)
+    for actual, expected in zip(program.vjp(wrt)(*inputs, *seeds), pulled, strict=True):
+        expect_same(actual, expected, roundings)
+    return program.vjp(wrt)

@@ -25,6 +25,7 @@ using Clock = std::chrono::steady_clock;
 constexpr llvm::StringLiteral usage = R"(Compiles and runs tensor programs, given as StableHLO text.
 
   cotan run model.mlir --input x.npy --input 0.5 --output y.npy
+  cotan run model.mlir --input x.npy --input 0.5 --grad 0,1
   cotan compile model.mlir -o model.so     a shared library, and its C header
   cotan explain model.mlir                 what the compiler decides, and why
   cotan bench model.mlir                   how long compiling and calling take
@@ -32,7 +33,7 @@ constexpr llvm::StringLiteral usage = R"(Compiles and runs tensor programs, give
 `cotan COMMAND --help` lists the options of a command, and `cotan --version` gives the release.
 )";
 
-constexpr llvm::StringLiteral usualTopics[] = {"saturation", "raising",   "fusion",
+constexpr llvm::StringLiteral usualTopics[] = {"saturation", "derivatives", "raising",   "fusion",
                                                "schedule",   "buffers",   "memory spaces",
                                                "layouts",    "outlining", "loops"};
 
@@ -52,6 +53,10 @@ cl::opt<std::string> cpu("cpu", cl::sub(everyCommand), cl::init("native"), cl::v
 cl::list<std::string>
     debug("debug", cl::sub(everyCommand), cl::value_desc("list"),
           cl::desc("Look inside: verify, time, print-after=PASS, llvm, asm, perf"));
+cl::list<int64_t> gradients(
+    "grad", cl::sub(everyCommand), cl::CommaSeparated, cl::value_desc("inputs"),
+    cl::desc("Give the gradients with respect to these inputs, counted from 0. A cotangent for\n"
+             "each floating result follows the inputs; run takes ones if there are none"));
 
 cl::list<std::string> inputNames(
     "input", cl::sub(callingCommands), cl::value_desc("value"),
@@ -225,8 +230,10 @@ llvm::Error obey() {
                        : compileCommand ? makeLibrary
                        : explainCommand ? explain
                                         : bench;
-  return command({(*file)->getBuffer(), (*file)->getBufferIdentifier()},
-                 {strictFp, cpu, *debugging});
+  Options options{strictFp, cpu, *debugging};
+  if (!gradients.empty())
+    options.derivatives.push_back({/*isReverse=*/true, gradients});
+  return command({(*file)->getBuffer(), (*file)->getBufferIdentifier()}, options);
 }
 
 } // namespace

@@ -1,10 +1,7 @@
-// Quotients are written as products with a reciprocal, so that the partials of one op, and often
-// the primal, share one division.
 #include "AutoDiff/Rules/Partials.h"
 
+#include "AutoDiff/Rules/Slopes.h"
 #include "Dialect/Libm.h"
-
-#include <numbers>
 
 namespace cotan {
 namespace {
@@ -12,34 +9,32 @@ namespace {
 using Predicate = arith::CmpFPredicate;
 using Result = std::optional<Partial>;
 
-/// A value that arithmetic operators emit code for.
-struct Term {
-  Builder &b;
-  Value value;
+struct ScalarAlgebra {
+  using Emitter = Builder;
+  using Predicate = arith::CmpFPredicate;
 
-  Term constant(double number) const { return {b, b.real(number, value.getType())}; }
-  template <class Op>
-  Term with(Term other) const {
-    return {b, b.createOrFold<Op>(value, other.value, b.fastMath)};
+  template <class Op, class... Operands>
+  static Value apply(Builder &b, Operands... operands) {
+    return b.createOrFold<Op>(operands..., b.fastMath);
   }
-  Value is(Predicate predicate, Term other) const {
-    return arith::CmpFOp::create(b, predicate, value, other.value);
+  static Value constant(Builder &b, double number, Value like) {
+    return b.real(number, like.getType());
   }
-  Value is(Predicate predicate, double number) const { return is(predicate, constant(number)); }
-  Term call(StringRef name) const { return {b, emitLibm(b, name, value)}; }
-  Term call(StringRef name, Term second) const {
-    return {b, emitLibm(b, name, {value, second.value})};
+  static Value add(Builder &b, Value x, Value y) { return apply<arith::AddFOp>(b, x, y); }
+  static Value subtract(Builder &b, Value x, Value y) { return apply<arith::SubFOp>(b, x, y); }
+  static Value multiply(Builder &b, Value x, Value y) { return apply<arith::MulFOp>(b, x, y); }
+  static Value divide(Builder &b, Value x, Value y) { return apply<arith::DivFOp>(b, x, y); }
+  static Value negate(Builder &b, Value x) { return apply<arith::NegFOp>(b, x); }
+  static Value compare(Builder &b, Predicate predicate, Value x, Value y) {
+    return arith::CmpFOp::create(b, predicate, x, y);
+  }
+  static Value call(Builder &b, StringRef name, ValueRange operands) {
+    return emitLibm(b, name, operands);
   }
 };
 
-Term operator+(Term a, Term b) { return a.with<arith::AddFOp>(b); }
-Term operator-(Term a, Term b) { return a.with<arith::SubFOp>(b); }
-Term operator*(Term a, Term b) { return a.with<arith::MulFOp>(b); }
-Term operator+(Term a, double b) { return a + a.constant(b); }
-Term operator-(double a, Term b) { return b.constant(a) - b; }
-Term operator*(double a, Term b) { return b * b.constant(a); }
-Term operator-(Term a) { return {a.b, a.b.createOrFold<arith::NegFOp>(a.value, a.b.fastMath)}; }
-Term inverse(Term a) { return a.constant(1).with<arith::DivFOp>(a); }
+using Term = BasicTerm<ScalarAlgebra>;
+
 Term sign(Term a) { return a.constant(1).call("copysign", a); }
 
 Result smooth(Term factor) { return Partial{factor.value}; }
@@ -133,7 +128,7 @@ Result masking(const Site &s) {
     const Term power{b, b.createOrFold<arith::BitcastOp>(type, keep(term, -unit))};
     return Term{b, b.select(power.is(Predicate::OEQ, 0), sign(power).value, power.value)};
   };
-  const Term ratio = scaleOf(s.result()).with<arith::DivFOp>(scaleOf(s.own()));
+  const Term ratio = scaleOf(s.result()) / scaleOf(s.own());
   if (libmOf(s.op)->name == pseudo::bitAnd)
     return singular(ratio, hasAny(s.other(), unit / 2));
   // Two mantissas that are mixed have no derivative.
@@ -158,16 +153,12 @@ Term bessel(StringRef name, Value order, Term x) {
 }
 
 Term polygamma(Value order, Term x) { return Term{x.b, order}.call("cotan_polygamma", x); }
-Term errorDensity(Term x) { return 2 * std::numbers::inv_sqrtpi * (-(x * x)).call("exp"); }
-Term inverseCircle(Term x) { return inverse(((1 - x) * (x + 1)).call("sqrt")); }
-Term square(Term x) { return x * x; }
 
 using Rule = Result (*)(const Site &);
 #define RULE(expression) [](const Site &s) -> Result { return expression; }
 
-/// By op name, or by name in libm. Functions that are constant between jumps have a null rule.
+/// What Slopes.h lacks, by op name or by name in libm. Functions that are constant between jumps have a null rule.
 const llvm::StringMap<Rule> &rules() {
-  using std::numbers::ln10, std::numbers::ln2;
   static const llvm::StringMap<Rule> table = {
       {"arith.addf", identity},
       {"arith.extf", identity},
@@ -195,34 +186,7 @@ const llvm::StringMap<Rule> &rules() {
       {"nextafter", firstOnly},
       {"nextup", identity},
       {"nextdown", identity},
-      {"sqrt", RULE(singular(0.5 * inverse(s.result())))},
-      {"cbrt", RULE(singular(inverse(3 * square(s.result()))))},
-      {"hypot", RULE(singular(s.own() * inverse(s.result())))},
       {"pow", power},
-      {"exp", RULE(smooth(s.result()))},
-      {"exp2", RULE(smooth(ln2 * s.result()))},
-      {"exp10", RULE(smooth(ln10 * s.result()))},
-      {"expm1", RULE(smooth(s.x().call("exp")))},
-      {"log", RULE(smooth(inverse(s.x())))},
-      {"log2", RULE(smooth(inverse(ln2 * s.x())))},
-      {"log10", RULE(smooth(inverse(ln10 * s.x())))},
-      {"log1p", RULE(smooth(inverse(s.x() + 1)))},
-      {"sin", RULE(smooth(s.x().call("cos")))},
-      {"cos", RULE(smooth(-s.x().call("sin")))},
-      {"tan", RULE(smooth(square(s.result()) + 1))},
-      {"asin", RULE(singular(inverseCircle(s.x())))},
-      {"acos", RULE(singular(-inverseCircle(s.x())))},
-      {"atan", RULE(smooth(inverse(square(s.x()) + 1)))},
-      {"atan2",
-       RULE(singular((s.index == 0 ? s.y() : -s.x()) * inverse(square(s.x()) + square(s.y()))))},
-      {"sinh", RULE(smooth(s.x().call("cosh")))},
-      {"cosh", RULE(smooth(s.x().call("sinh")))},
-      {"tanh", RULE(smooth((1 - s.result()) * (s.result() + 1)))},
-      {"asinh", RULE(smooth(inverse((square(s.x()) + 1).call("sqrt"))))},
-      {"acosh", RULE(singular(inverse(((s.x() + -1) * (s.x() + 1)).call("sqrt"))))},
-      {"atanh", RULE(smooth(inverse((1 - s.x()) * (s.x() + 1))))},
-      {"erf", RULE(smooth(errorDensity(s.x())))},
-      {"erfc", RULE(smooth(-errorDensity(s.x())))},
       {"lgamma", RULE(smooth(polygamma(s.b.integer(0, s.b.getI32Type()), s.x())))},
       {"tgamma", RULE(smooth(s.result() * polygamma(s.b.integer(0, s.b.getI32Type()), s.x())))},
       {"cotan_polygamma",
@@ -265,7 +229,7 @@ Value Partial::scale(Builder &b, Value derivative, Type target) const {
     derivative = (2 * Term{b, derivative}).value;
   if (divisor)
     derivative = (b.strongZero ? Term{b, derivative}.call(pseudo::quotient, {b, divisor})
-                               : Term{b, derivative}.with<arith::DivFOp>({b, divisor}))
+                               : Term{b, derivative} / Term{b, divisor})
                      .value;
   if (APFloat constant(0.0);
       factor && matchPattern(factor, m_ConstantFloat(&constant)) && constant.isExactlyValue(-1))
@@ -280,8 +244,12 @@ Value Partial::scale(Builder &b, Value derivative, Type target) const {
 
 Result partialOf(Operation *op, unsigned index, Builder &b, function_ref<Value(Value)> primal) {
   const LibmFunction *function = libmOf(op);
-  const Rule rule = rules().at(function ? StringRef(function->name) : op->getName().getStringRef());
-  return rule ? rule({b, op, index, primal}) : std::nullopt;
+  const StringRef name = function ? StringRef(function->name) : op->getName().getStringRef();
+  const Site site{b, op, index, primal};
+  if (const auto *slope = Slope<Site>::of(name))
+    return Partial{slope->at(site).value, {}, slope->singular};
+  const Rule rule = rules().at(name);
+  return rule ? rule(site) : std::nullopt;
 }
 
 } // namespace cotan

@@ -3,5 +3,5 @@ cotan_tablegen(CotanNNGen NN.td
   Enums.h.inc -gen-enum-decls Enums.cpp.inc -gen-enum-defs
   Ops.h.inc -gen-op-decls Ops.cpp.inc -gen-op-defs)
 
-cotan_library(CotanNN SOURCES Equation.cpp NN.cpp USES CotanStableHLO)
+cotan_library(CotanNN SOURCES Derivatives.cpp Equation.cpp NN.cpp USES CotanStableHLO)
 add_dependencies(CotanNN CotanNNGen)

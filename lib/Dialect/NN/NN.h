@@ -3,6 +3,12 @@
 
 #include "Dialect/StableHLO/Arrays.h"
 
+namespace cotan::nn {
+/// Passes make the op, and a program may not have it.
+template <class Op>
+struct Internal : mlir::OpTrait::TraitBase<Op, Internal> {}; // NOLINT(bugprone-crtp-*)
+} // namespace cotan::nn
+
 #include "Dialect/NN/Dialect.h.inc"
 #include "Dialect/NN/Enums.h.inc"
 #define GET_OP_CLASSES

@@ -7,7 +7,7 @@ include "mlir/IR/EnumAttr.td"
 def NN_Dialect : Dialect {
   let name = "nn";
   let cppNamespace = "::cotan::nn";
-  let summary = "Activations, einsum, indexing and losses, which the tensor stage turns into StableHLO";
+  let summary = "Activations, einsum, indexing, losses and derivatives, which become StableHLO";
   let dependentDialects = ["::cotan::chlo::ChloDialect", "::cotan::stablehlo::StableHLODialect"];
 }
 
@@ -78,5 +78,63 @@ def BinaryCrossEntropyOp : Loss<"binary_cross_entropy">;
 def SquaredErrorOp : Loss<"squared_error">;
 def AbsoluteErrorOp : Loss<"absolute_error">;
 def HuberOp : Loss<"huber", (ins DefaultValuedAttr<F64Attr, "1.0">:$delta)>;
+
+//===- Derivatives --------------------------------------------------------------------------===//
+
+// Its region may use values from outside, and ends in a stablehlo.return.
+class WithBody<string mnemonic, Type operand, Type result>
+    : Op<NN_Dialect, mnemonic, [RecursiveMemoryEffects, Constrained]> {
+  let arguments = (ins Variadic<operand>:$inputs);
+  let results = (outs Variadic<result>);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "`(` $inputs `)` attr-dict `:` functional-type(operands, results) $body";
+  let hasRegionVerifier = 1;
+}
+
+// (x..., a tangent for each) -> (what the body returns for x, the tangents of its floating results)
+def JvpOp : WithBody<"jvp", Inexact, Array>;
+// (x..., a cotangent for each floating result) -> (what the body returns for x, the gradients)
+def VjpOp : WithBody<"vjp", Inexact, Array>;
+// (y..., x...) -> y, whose tangents the body gives from those of x.
+def CustomJvpOp : WithBody<"custom_jvp", Inexact, Inexact>;
+// The transpose of the body, which is linear in its arguments, applied to the operands.
+def TransposedOp : WithBody<"transposed", Inexact, Inexact>;
+
+// Its operand, with no derivative.
+def DetachOp : NNOp<"detach", (ins Array:$operand), [SameOperandsAndResultType, Constrained]> {
+  let assemblyFormat = "$operand attr-dict `:` type($result)";
+}
+
+// The rest exist only between passes, and the reader refuses them.
+def Internal : NativeOpTrait<"Internal"> { let cppNamespace = "::cotan::nn"; }
+
+// A product or a quotient that is zero wherever its first operand is.
+def ScaleOp : NNOp<"scale", (ins Inexact:$lhs, Inexact:$rhs, UnitAttr:$divides),
+                   [SameOperandsAndResultType, Pointwise, Internal]> {
+  let assemblyFormat = "(`divides` $divides^)? $lhs `,` $rhs attr-dict `:` type($result)";
+}
+
+// An array that is written before it is read.
+def EmptyOp : NNOp<"empty", (ins), [Internal]> {
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+// A tangent that no rule gives.
+def UnknownOp : Op<NN_Dialect, "unknown", [Pure, Internal]> {
+  let arguments = (ins Variadic<AnyType>:$tangents, StrAttr:$cause, StrAttr:$remedy);
+  let results = (outs AnyType:$result);
+  let extraClassDeclaration = [{ void report(); }];
+}
+
+// The gradients of the last arguments of `main` in the module `program`, whose first are constants.
+def PullbackOp : Op<NN_Dialect, "pullback", [Pure, AttrSizedOperandSegments, Internal]> {
+  let arguments = (ins FlatSymbolRefAttr:$program, Variadic<Array>:$constants,
+                       Variadic<Inexact>:$seeds);
+  let results = (outs Variadic<Inexact>);
+  let assemblyFormat = [{
+    $program `(` $constants `)` `(` $seeds `)` attr-dict `:`
+    `(` type($constants) `)` functional-type($seeds, results)
+  }];
+}
 
 #endif

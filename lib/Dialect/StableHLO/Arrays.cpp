@@ -108,6 +108,10 @@ Value Arrays::full(RankedTensorType type, double number) {
   return constant(DenseElementsAttr::get(type, APInt(64, int64_t(number)).trunc(bitsOf(element))));
 }
 
+Value Arrays::index(int64_t number) {
+  return constant(DenseElementsAttr::get(RankedTensorType::get({}, getI64Type()), number));
+}
+
 Value Arrays::iota(RankedTensorType type, int64_t dim) { return IotaOp::create(*this, type, dim); }
 
 Value Arrays::broadcast(Value array, ArrayRef<int64_t> shape, ArrayRef<int64_t> dims) {
@@ -145,6 +149,23 @@ Value Arrays::slice(Value array, ArrayRef<int64_t> starts, ArrayRef<int64_t> siz
   return SliceOp::create(*this, typeOf(array).clone(sizes), array, starts, limits, steps);
 }
 
+Value Arrays::pad(Value array, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
+                  ArrayRef<int64_t> gaps) {
+  Dims shape(shapeOf(array));
+  for (const auto [i, size] : llvm::enumerate(shape))
+    size += low[i] + high[i] + std::max<int64_t>(size - 1, 0) * gaps[i];
+  return PadOp::create(*this, typeOf(array).clone(shape), array,
+                       full(RankedTensorType::get({}, elementOf(array)), 0), low, high, gaps);
+}
+
+Value Arrays::dynamicSlice(Value array, ValueRange starts, ArrayRef<int64_t> sizes) {
+  return DynamicSliceOp::create(*this, typeOf(array).clone(sizes), array, starts, sizes);
+}
+
+Value Arrays::update(Value array, Value patch, ValueRange starts) {
+  return DynamicUpdateSliceOp::create(*this, array.getType(), array, patch, starts);
+}
+
 Value Arrays::convert(Value array, Type element) {
   if (element == elementOf(array))
     return array;
@@ -171,6 +192,28 @@ void Arrays::combineWith(StringRef combiner, Type element, Region &body) {
   const Type scalar = RankedTensorType::get({}, element);
   Block *block = createBlock(&body, {}, {scalar, scalar}, {getLoc(), getLoc()});
   ReturnOp::create(*this, named(combiner, block->getArguments(), scalar));
+}
+
+DenseIntElementsAttr Arrays::pairs(ArrayRef<int64_t> ends) {
+  return DenseIntElementsAttr::get(RankedTensorType::get({std::ssize(ends) / 2, 2}, getI64Type()),
+                                   ends);
+}
+
+WhileOp Arrays::loop(int64_t trips, ValueRange inits,
+                     function_ref<SmallVector<Value>(Value, ValueRange)> body) {
+  SmallVector<Value> starts{index(0)};
+  llvm::append_range(starts, inits);
+  auto op = WhileOp::create(*this, ValueRange(starts).getTypes(), starts);
+  const InsertionGuard guard(*this);
+  const SmallVector<Location> places(starts.size(), getLoc());
+  createBlock(&op.getCond(), {}, op.getResultTypes(), places);
+  ReturnOp::create(*this, compare(ComparisonDirection::LT, op.getCond().getArgument(0), index(trips)));
+  const ValueRange carried =
+      createBlock(&op.getBody(), {}, op.getResultTypes(), places)->getArguments();
+  SmallVector<Value> next = body(carried[0], carried.drop_front());
+  next.insert(next.begin(), add(carried[0], index(1)));
+  ReturnOp::create(*this, next);
+  return op;
 }
 
 Value Arrays::reduce(StringRef combiner, double identity, Value array, ArrayRef<int64_t> dims) {

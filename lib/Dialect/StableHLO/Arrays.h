@@ -61,6 +61,8 @@ public:
   Value constant(DenseElementsAttr value);
   Value full(RankedTensorType type, double number);
   Value like(Value array, double number) { return full(typeOf(array), number); }
+  /// A scalar i64.
+  Value index(int64_t number);
   Value iota(RankedTensorType type, int64_t dim);
 
   Value broadcast(Value array, ArrayRef<int64_t> shape, ArrayRef<int64_t> dims);
@@ -70,6 +72,10 @@ public:
   Value reshape(Value array, ArrayRef<int64_t> shape);
   Value slice(Value array, ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
               ArrayRef<int64_t> strides);
+  /// With zeros.
+  Value pad(Value array, ArrayRef<int64_t> low, ArrayRef<int64_t> high, ArrayRef<int64_t> gaps);
+  Value dynamicSlice(Value array, ValueRange starts, ArrayRef<int64_t> sizes);
+  Value update(Value array, Value patch, ValueRange starts);
   Value convert(Value array, Type element);
 
   /// A pointwise op whose result has the type of its operands.
@@ -92,6 +98,11 @@ public:
   Labelled contract(const Labelled &lhs, const Labelled &rhs, ArrayRef<int64_t> kept);
   /// Makes `body` return the op `combiner` of its two arguments.
   void combineWith(StringRef combiner, Type element, Region &body);
+  /// The attribute `padding`, from the low and the high end of each dimension in turn.
+  DenseIntElementsAttr pairs(ArrayRef<int64_t> ends);
+  /// Its first result is its counter, which starts at 0.
+  WhileOp loop(int64_t trips, ValueRange inits,
+               function_ref<SmallVector<Value>(Value counter, ValueRange carried)> body);
 
 private:
   Value named(StringRef name, ValueRange operands, Type result);

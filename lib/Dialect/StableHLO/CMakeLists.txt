@@ -9,6 +9,6 @@ cotan_tablegen(CotanChloGen Chlo.td
   ChloOps.h.inc -gen-op-decls ChloOps.cpp.inc -gen-op-defs)
 
 cotan_library(CotanStableHLO
-  SOURCES Arrays.cpp Attributes.cpp Chlo.cpp StableHLO.cpp Syntax.cpp Traits.cpp Verify.cpp
-          VerifyMovement.cpp VerifyNumerics.cpp)
+  SOURCES Arrays.cpp Attributes.cpp Chlo.cpp Counter.cpp Lapack.cpp Settings.cpp StableHLO.cpp
+          Syntax.cpp Traits.cpp Verify.cpp VerifyMovement.cpp VerifyNumerics.cpp)
 add_dependencies(CotanStableHLO CotanStableHLOAttributesGen CotanStableHLOOpsGen CotanChloGen)

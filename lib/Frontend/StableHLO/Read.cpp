@@ -103,7 +103,7 @@ private:
     }
     const bool top = !op->getParentOp(), inModule = !top && !op->getParentOp()->getParentOp();
     const bool known =
-        op->isRegistered() &&
+        op->isRegistered() && !op->hasTrait<nn::Internal>() &&
         (isa<func::CallOp, func::ReturnOp>(op) ||
          llvm::is_contained({"stablehlo", "chlo", "nn"}, op->getName().getDialectNamespace()));
     if (!top && !(inModule ? isa<func::FuncOp>(op) : known))

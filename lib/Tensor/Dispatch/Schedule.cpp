@@ -41,9 +41,13 @@ static void interleaveSums(Operation *kernel, int64_t vectorBits) {
   });
 }
 
+static bool isWorthThreads(Operation *kernel, ScheduleLimits limits) {
+  return workOfNest(kernel) >= static_cast<double>(limits.threadedWork) &&
+         (!Loop(kernel) || carriesOnlyFreeSums(Loop(kernel)));
+}
+
 static void scheduleKernel(Operation *kernel, ScheduleLimits limits, int64_t vectorBits) {
-  const bool wantsThreads = workOfNest(kernel) >= static_cast<double>(limits.threadedWork) &&
-                            (!Loop(kernel) || carriesOnlyFreeSums(Loop(kernel)));
+  const bool wantsThreads = isWorthThreads(kernel, limits);
   InFlightDiagnostic remark = emitRemark(kernel->getLoc()) << "schedule: ";
   auto map = dyn_cast<nest::MapOp>(kernel);
   remark << (map            ? describeArray(map.getResult(0))
@@ -63,6 +67,17 @@ static void scheduleKernel(Operation *kernel, ScheduleLimits limits, int64_t vec
   }
   if (wantsThreads)
     kernel->setAttr(attr::threads, UnitAttr::get(kernel->getContext()));
+}
+
+LogicalResult chooseThreads(ModuleOp module, int64_t threadedWork) {
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isKernel(op))
+      return WalkResult::advance();
+    if (isWorthThreads(op, {threadedWork, 0}))
+      op->setAttr(attr::threads, UnitAttr::get(op->getContext()));
+    return WalkResult::skip();
+  });
+  return success();
 }
 
 LogicalResult schedule(ModuleOp module, ScheduleLimits limits) {

@@ -22,13 +22,17 @@ public:
         replaceAccess(op);
     });
     auto main = module.lookupSymbol<func::FuncOp>("main");
-    const Value workspace = unpackArguments(main);
+    const auto tangents = module->getAttrOfType<IntegerAttr>(attr::tangents);
+    const Value workspace = tangents ? Value() : unpackArguments(main);
+    if (tangents)
+      request(main, tangents.getInt());
     module.walk([&](Operation *op) {
       Builder b(op);
       Value address;
       if (auto buffer = dyn_cast<nest::BufferOp>(op))
         address = buffer.getStack() ? Value(b.allocate(b.integer(bytesOf(buffer.getType()))))
-                                    : b.offset(workspace, *buffer.getOffset());
+                  : workspace       ? b.offset(workspace, *buffer.getOffset())
+                                    : takeFromTape(main, buffer);
       else if (auto constant = dyn_cast<nest::ConstantOp>(op))
         address = globalOf(b, constant);
       if (address) {
@@ -40,7 +44,11 @@ public:
       return isa<MemRefType>(type) ? LLVM::LLVMPointerType::get(type.getContext()) : type;
     });
     module.walk([](nest::InvokeOp op) {
-      Builder(op).call(op.getCallee(), {}, op.getArguments());
+      Builder b(op);
+      b.call(op.getCallee(), {}, op.getArguments())
+          ->setAttr(attr::obstacle,
+                    b.getStringAttr("reverse mode cannot see into it here; give the loop around it "
+                                    "a constant number of iterations, or use forward mode"));
       op.erase();
     });
   }
@@ -86,6 +94,27 @@ private:
     main.setName("cotan_main");
     main.setPublic();
     return lists[2];
+  }
+
+  /// Asks the engine for the adjoints of the last `tangents` inputs of `main`.
+  static void request(func::FuncOp main, int64_t tangents) {
+    OpBuilder b(main);
+    const int64_t inputs = main->getAttrOfType<IntegerAttr>(attr::inputs).getInt();
+    for (const int64_t i : llvm::seq<int64_t>(main.getNumArguments())) {
+      main.setArgAttr(i, attr::noAlias, b.getUnitAttr());
+      if (i >= inputs - tangents)
+        main.setArgAttr(i, attr::dup, b.getUnitAttr());
+    }
+    main->removeAttr(attr::inputs);
+    main->setAttr(attr::request, b.getStringAttr("reverse"));
+  }
+
+  /// The engine gives it a shadow, which a place in the workspace could not have.
+  static Value takeFromTape(func::FuncOp main, nest::BufferOp buffer) {
+    Builder b(&main.front().front());
+    AllocOp memory = b.allocate(b.integer(bytesOf(buffer.getType())));
+    memory.setTape(true);
+    return memory;
   }
 
   Value globalOf(Builder &b, nest::ConstantOp constant) {

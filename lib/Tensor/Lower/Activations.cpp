@@ -24,7 +24,11 @@ Value shifted(Arrays &b, Value x, int64_t dim) {
 
 Value reciprocal(Arrays &b, Value x) { return b.divide(b.like(x, 1), x); }
 
-Value lower(ReluOp, Value x, Arrays &b) { return b.apply<MaxOp>(x, b.like(x, 0)); }
+/// Its slope at 0 is 0, where that of a maximum would be a half.
+Value lower(ReluOp, Value x, Arrays &b) {
+  const Value zero = b.like(x, 0);
+  return b.select(b.compare(ComparisonDirection::LE, x, zero), zero, x);
+}
 
 Value lower(LeakyReluOp op, Value x, Arrays &b) {
   const Value leak = b.multiply(x, b.like(x, op.getSlope().convertToDouble()));

@@ -1,71 +1,13 @@
 // Loops, branches and tuples. A while that counts towards a fixed bound becomes a counted loop.
 #include "Tensor/Nests/Lowering.h"
 
+#include "Dialect/StableHLO/Counter.h"
 #include "Tensor/Passes.h"
 
 namespace cotan {
 namespace {
 
-std::optional<int64_t> scalarConstantOf(Value value) {
-  DenseIntElementsAttr constant;
-  if (!matchPattern(value, m_Constant(&constant)) || !constant.isSplat())
-    return std::nullopt;
-  return constant.getSplatValue<APInt>().trySExtValue();
-}
-
-bool isNamed(Operation *op, StringRef name) { return op && op->getName().stripDialect() == name; }
-
-/// `while counter < bound { counter += step }`, or the same downwards.
-struct Counter {
-  unsigned position;
-  Value bound;
-  int64_t step;
-  bool includesBound;
-
-  static std::optional<Counter> of(Operation *loop) {
-    Operation *test = loop->getRegion(0).front().getTerminator()->getOperand(0).getDefiningOp();
-    if (!isNamed(test, "compare") || !elementOf(test->getOperand(0)).isSignlessInteger() ||
-        elementOf(test->getOperand(0)).isInteger(1))
-      return std::nullopt;
-    const std::string direction = caseOf(test, "comparison_direction");
-    for (const unsigned side : {0, 1}) {
-      auto argument = dyn_cast<BlockArgument>(test->getOperand(side));
-      const Value bound = test->getOperand(1 - side);
-      if (!argument || argument.getParentRegion() != &loop->getRegion(0) ||
-          (isDefinedIn(bound, loop) && !scalarConstantOf(bound)) || direction == "EQ" ||
-          direction == "NE")
-        continue;
-      const Counter counter{argument.getArgNumber(), bound,
-                            stepOf(loop->getRegion(1).front(), argument.getArgNumber()),
-                            direction[1] == 'E'};
-      if (counter.step != 0 && (counter.step > 0) == ((direction[0] == 'L') == (side == 0)) &&
-          counter.cannotWrap())
-        return counter;
-    }
-    return std::nullopt;
-  }
-
-private:
-  /// 0 unless the body adds a constant to its argument.
-  static int64_t stepOf(Block &body, unsigned position) {
-    Operation *next = body.getTerminator()->getOperand(position).getDefiningOp();
-    const bool adds = isNamed(next, "add");
-    for (const unsigned side : {0, 1})
-      if ((adds || (side == 0 && isNamed(next, "subtract"))) &&
-          next->getOperand(side) == body.getArgument(position))
-        if (const auto step = scalarConstantOf(next->getOperand(1 - side));
-            step && llvm::isInt<32>(*step))
-          return adds ? *step : -*step;
-    return 0;
-  }
-
-  bool cannotWrap() const {
-    const auto last = scalarConstantOf(bound);
-    return (std::abs(step) == 1 && !includesBound) ||
-           (last && llvm::isInt<62>(*last) &&
-            llvm::isIntN(elementOf(bound).getIntOrFloatBitWidth(), *last + step));
-  }
-};
+using stablehlo::Counter, stablehlo::scalarConstantOf;
 
 Values lowerCounted(Lowering &l, Operation *op, const Counter &counter) {
   Builder &b = l.b;

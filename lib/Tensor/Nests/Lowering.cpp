@@ -44,29 +44,6 @@ Arrays regrouped(ArrayRef<Array> like, ValueRange parts) {
 
 Type elementOf(Value tensor) { return getElementTypeOrSelf(tensor); }
 
-Shape integersOf(Operation *op, StringRef name, size_t count, int64_t otherwise) {
-  const Attribute attribute = op->getAttr(name);
-  if (auto integers = dyn_cast_if_present<DenseI64ArrayAttr>(attribute))
-    return Shape(integers.asArrayRef());
-  if (auto flags = dyn_cast_if_present<DenseBoolArrayAttr>(attribute))
-    return Shape(flags.asArrayRef());
-  if (auto table = dyn_cast_if_present<DenseIntElementsAttr>(attribute))
-    return llvm::map_to_vector(table, [](const APInt &value) { return value.getSExtValue(); });
-  return Shape(count, otherwise);
-}
-
-int64_t integerOf(Operation *op, StringRef name, int64_t otherwise) {
-  auto integer = op->getAttrOfType<IntegerAttr>(name);
-  return integer ? integer.getValue().getSExtValue() : otherwise;
-}
-
-std::string caseOf(Operation *op, StringRef name) {
-  std::string text;
-  if (const Attribute attribute = op->getAttr(name))
-    llvm::raw_string_ostream(text) << attribute;
-  return StringRef(text).rtrim('>').rsplit(' ').second.str();
-}
-
 Lowering::Padding paddingOf(Operation *op, size_t rank, StringRef dilations) {
   const Shape ends = integersOf(op, "padding", 2 * rank);
   Lowering::Padding padding{{}, {}, integersOf(op, dilations, rank, 1)};
@@ -307,7 +284,7 @@ LogicalResult lowerToNests(ModuleOp module) {
   main.removeResAttrsAttr();
   main.setType(b.getFunctionType(body.getArgumentTypes(), ValueRange(results).getTypes()));
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (&op != main)
+    if (&op != main && !isa<ModuleOp>(op))
       op.erase();
   if (lowering.hasFailed())
     return failure();

@@ -1,6 +1,7 @@
 // What the files that lower StableHLO's ops to nests share.
 #pragma once
 
+#include "Dialect/StableHLO/Settings.h"
 #include "Tensor/Nests/Scalars.h"
 
 namespace cotan {
@@ -83,11 +84,6 @@ Values lowerElementwise(Lowering &lowering, Operation *op);
 /// The types of the parts of values.
 SmallVector<Type> partTypesOf(TypeRange types);
 Type elementOf(Value tensor);
-/// An attribute that lists integers or booleans; `count` copies of `otherwise` if it is absent.
-Shape integersOf(Operation *op, StringRef name, size_t count = 0, int64_t otherwise = 0);
-int64_t integerOf(Operation *op, StringRef name, int64_t otherwise = 0);
-/// The case of an enum attribute, as it is spelt; empty if it is absent.
-std::string caseOf(Operation *op, StringRef name);
 /// The low and high ends of the attribute `padding`, and the gaps that `dilations` leave.
 Lowering::Padding paddingOf(Operation *op, size_t rank, StringRef dilations);
 

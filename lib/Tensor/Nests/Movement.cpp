@@ -38,6 +38,12 @@ static Values lowerConstant(Lowering &l, Operation *op) {
   return parts;
 }
 
+static Values lowerEmpty(Lowering &l, Operation *op) {
+  const Value result = op->getResult(0);
+  return countOf(shapeOf(result)) == 1 ? zeroOf(l.b, elementOf(result))
+                                       : l.empty(shapeOf(result), elementOf(result)).parts;
+}
+
 static Values lowerIota(Lowering &l, Operation *op) {
   const Value result = op->getResult(0);
   const int64_t dimension = integerOf(op, "iota_dimension");
@@ -182,7 +188,8 @@ ArrayRef<Rule> movementRules() {
                                    {"broadcast_in_dim", lowerBroadcast},
                                    {"concatenate", lowerConcatenate},
                                    {"constant", lowerConstant},
-                                   {"iota", lowerIota},
+                                   {"empty", lowerEmpty},
+{"iota", lowerIota},
                                    {"pad", lowerPad},
                                    {"reshape", lowerReshape},
                                    {"reverse", lowerReverse},

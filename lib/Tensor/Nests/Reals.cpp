@@ -1,32 +1,13 @@
 #include "Tensor/Nests/Scalars.h"
 
 #include "Dialect/Libm.h"
+#include "Dialect/StableHLO/Functions.h"
 
 #include <numbers>
 
 namespace cotan {
 
-using arith::CmpFPredicate;
-
-static StringRef libmNameOf(StringRef name) {
-  static constexpr std::pair<StringLiteral, StringLiteral> renamed[] = {
-      {"abs", "fabs"},
-      {"bessel_i1e", "cotan_bessel_i1e"},
-      {"cosine", "cos"},
-      {"exponential", "exp"},
-      {"exponential_minus_one", "expm1"},
-      {"log_plus_one", "log1p"},
-      {"maximum", "fmaximum"},
-      {"minimum", "fminimum"},
-      {"power", "pow"},
-      {"remainder", "fmod"},
-      {"round_nearest_afz", "round"},
-      {"round_nearest_even", "roundeven"},
-      {"sine", "sin"},
-      {"zeta", "cotan_zeta"}};
-  const auto *found = llvm::find_if(renamed, [&](auto &entry) { return entry.first == name; });
-  return found == std::end(renamed) ? name : StringRef(found->second);
-}
+using arith::CmpFPredicate, stablehlo::libmNameOf;
 
 static Value test(Builder &b, CmpFPredicate predicate, Value x, double bound) {
   return arith::CmpFOp::create(b, predicate, x, b.real(bound, x.getType()));
