@@ -29,3 +29,14 @@ function(cotan_tablegen target source)
   endwhile()
   add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
 endfunction()
+
+# cotan_hide_llvm(<shared library> <version script>)
+# The process may hold another LLVM, such as JAX's or Mesa's, so ours is static and hidden. The
+# files are named directly because MLIR's targets would bring in the shared LLVM.
+function(cotan_hide_llvm target exports)
+  set_target_properties(${target} PROPERTIES COTAN_OWN_LLVM ON LINK_DEPENDS ${exports})
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+  target_link_libraries(${target} PRIVATE ${archives} ZLIB::ZLIB zstd::libzstd_shared)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections
+    LINKER:--as-needed LINKER:-z,pack-relative-relocs)
+endfunction()

@@ -39,7 +39,7 @@ cotan_driver(cotan-cc clang)
 
 find_library(ZIP zip REQUIRED)
 add_executable(cotan
-  cotan/Array.cpp cotan/Draft.cpp cotan/Inputs.cpp cotan/Library.cpp cotan/Npy.cpp cotan/Outputs.cpp
-  cotan/Text.cpp cotan/main.cpp driver/Commands.cpp)
-target_link_libraries(cotan PRIVATE CotanProgram ${ZIP})
+  cotan/Draft.cpp cotan/Inputs.cpp cotan/Library.cpp cotan/Outputs.cpp cotan/main.cpp
+  driver/Commands.cpp)
+target_link_libraries(cotan PRIVATE CotanArrays ${ZIP})
 target_compile_definitions(cotan PRIVATE COTAN_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

@@ -1,8 +1,8 @@
 #include "Inputs.h"
 
-#include "Npy.h"
+#include "Arrays/Npy.h"
+#include "Arrays/Text.h"
 #include "Program/Failure.h"
-#include "Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

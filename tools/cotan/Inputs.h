@@ -1,7 +1,7 @@
 // From the values of --input to the arrays that a program takes.
 #pragma once
 
-#include "Array.h"
+#include "Arrays/Array.h"
 
 namespace cotan {
 

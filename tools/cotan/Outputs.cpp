@@ -1,7 +1,7 @@
 #include "Outputs.h"
 
+#include "Arrays/Text.h"
 #include "Program/Failure.h"
-#include "Text.h"
 
 #include <zip.h>
 

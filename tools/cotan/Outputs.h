@@ -1,8 +1,8 @@
 // From the results of a program to the files that --output names.
 #pragma once
 
+#include "Arrays/Npy.h"
 #include "Draft.h"
-#include "Npy.h"
 
 namespace cotan {
 

@@ -1,11 +1,11 @@
 // The command for tensor programs.
+#include "Arrays/Text.h"
 #include "Inputs.h"
 #include "Library.h"
 #include "Outputs.h"
 #include "Program/Cache.h"
 #include "Program/Failure.h"
 #include "Program/Program.h"
-#include "Text.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

@@ -62,6 +62,13 @@ static std::optional<bool> takeLoopSwitches(Command &arguments) {
   return isOff;
 }
 
+static bool linksTensors(const Command &arguments) {
+  const Command apart{"-l", "cotan-tensor"};
+  return llvm::is_contained(arguments, "-lcotan-tensor") ||
+         std::search(arguments.begin(), arguments.end(), apart.begin(), apart.end()) !=
+             arguments.end();
+}
+
 int main(int argc, char **argv) {
   const std::string home = llvm::sys::path::parent_path(ownFolder()).str() + "/lib/cotan";
   if (!llvm::sys::fs::exists(home + "/cotan.cfg")) {
@@ -81,6 +88,10 @@ int main(int argc, char **argv) {
     command.insert(command.end(), {"--start-no-unused-arguments", "-Xclang", "-mllvm", "-Xclang",
                                    "-cotan-keep-loops", "--end-no-unused-arguments"});
   }
+  // Not in the configuration, since other programs are to have no path into Cotan's folder.
+  if (linksTensors(arguments))
+    command.insert(command.end(), {"--start-no-unused-arguments", "-L" + home, "-rpath", home,
+                                   "--end-no-unused-arguments"});
   setLinkOptions(options);
   if (onlyPrecompiles(arguments))
     command.emplace_back("-c");

@@ -1,4 +1,4 @@
-#include "Text.h"
+#include "Arrays/Text.h"
 
 #include "Program/Failure.h"
 

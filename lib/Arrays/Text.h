@@ -1,7 +1,7 @@
 // Arrays as people write and read them.
 #pragma once
 
-#include "Array.h"
+#include "Arrays/Array.h"
 
 namespace cotan {
 

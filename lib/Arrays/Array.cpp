@@ -1,4 +1,4 @@
-#include "Array.h"
+#include "Arrays/Array.h"
 
 #include "Program/Failure.h"
 

@@ -1,4 +1,4 @@
-#include "Npy.h"
+#include "Arrays/Npy.h"
 
 #include "Program/Failure.h"
 
@@ -88,6 +88,30 @@ llvm::Expected<Header> readHeader(ByteReader read, StringRef what) {
   return errorOf(what + " has a header that does not describe an array of numbers", saveAgain);
 }
 
+llvm::Expected<Array> readElements(ByteReader read, const Header &header, const ArrayType &type,
+                                   StringRef what) {
+  ArrayType stored = type;
+  if (header.layout.isColumnMajor)
+    std::ranges::reverse(stored.shape);
+  llvm::Expected<Array> array = Array::allocate(stored);
+  if (!array)
+    return array;
+  if (llvm::Error error = readAll(read, array->bytes(), what))
+    return error;
+  // Only at its end is the checksum of an archive's member tested.
+  char more[1];
+  if (llvm::Expected<size_t> count = read(more); !count)
+    return errorOf("cannot read " + what + ": " + toString(count.takeError()), saveAgain);
+  if (header.layout.isBigEndian != hostIsBigEndian)
+    array->swapBytes();
+  if (type.dtype->kind == Dtype::Bool)
+    for (char &byte : array->bytes())
+      byte = static_cast<char>(byte != 0);
+  if (header.layout.isColumnMajor)
+    return array->transposed();
+  return array;
+}
+
 } // namespace
 
 llvm::Expected<Array> readNpy(ByteReader read, const ArrayType &expected, StringRef what) {
@@ -99,26 +123,22 @@ llvm::Expected<Array> readNpy(ByteReader read, const ArrayType &expected, String
                    header->shape == expected.shape
                        ? "convert it with NumPy's astype"
                        : "give an array of that shape, or export the program again for this one");
-  ArrayType stored = expected;
-  if (header->layout.isColumnMajor)
-    std::ranges::reverse(stored.shape);
-  llvm::Expected<Array> array = Array::allocate(stored);
-  if (!array)
-    return array;
-  if (llvm::Error error = readAll(read, array->bytes(), what))
-    return error;
-  // Only at its end is the checksum of an archive's member tested.
-  char more[1];
-  if (llvm::Expected<size_t> count = read(more); !count)
-    return errorOf("cannot read " + what + ": " + toString(count.takeError()), saveAgain);
-  if (header->layout.isBigEndian != hostIsBigEndian)
-    array->swapBytes();
-  if (expected.dtype->kind == Dtype::Bool)
-    for (char &byte : array->bytes())
-      byte = static_cast<char>(byte != 0);
-  if (header->layout.isColumnMajor)
-    return array->transposed();
-  return array;
+  return readElements(read, *header, expected, what);
+}
+
+llvm::Expected<Array> readNpy(ByteReader read, StringRef what) {
+  llvm::Expected<Header> header = readHeader(read, what);
+  if (!header)
+    return header.takeError();
+  const auto matches = [&](const Dtype &dtype) { return header->holds(dtype); };
+  if (llvm::count_if(allDtypes(), matches) != 1)
+    return errorOf(what + " is " + header->describe() + ", which names no one type of number",
+                   "convert it with NumPy's astype");
+  const ArrayType type{llvm::find_if(allDtypes(), matches), header->shape};
+  if (!type.checkedBytes())
+    return errorOf(what + " is " + type.str() + ", which has no size that fits in memory",
+                   saveAgain);
+  return readElements(read, *header, type, what);
 }
 
 llvm::Expected<NpyFile> encodeNpy(Array array, NpyLayout layout) {

@@ -1,7 +1,7 @@
 // NumPy's .npy format, in versions 1 to 3.
 #pragma once
 
-#include "Array.h"
+#include "Arrays/Array.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -12,6 +12,8 @@ using ByteReader = llvm::function_ref<llvm::Expected<size_t>(llvm::MutableArrayR
 
 /// `what` names the input and its file, for messages.
 llvm::Expected<Array> readNpy(ByteReader read, const ArrayType &expected, llvm::StringRef what);
+/// Of whatever type the file has.
+llvm::Expected<Array> readNpy(ByteReader read, llvm::StringRef what);
 
 struct NpyLayout {
   bool isColumnMajor = false, isBigEndian = false;
