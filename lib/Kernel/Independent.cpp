@@ -10,6 +10,7 @@
 
 #include "Analysis/Dependence.h"
 #include "Analysis/Sums.h"
+#include "Dialect/Raising.h"
 #include "Transforms/Extent.h"
 #include "Transforms/Report.h"
 
@@ -35,10 +36,9 @@ static void addFallback(scf::ForOp loop, ArrayRef<std::pair<Access, Access>> che
   choice.elseYield()->setOperands(loop.getResults());
 }
 
-/// The reverse of a loop walks its arrays backwards, which vectors do badly.
-static void ascend(scf::ForOp loop, ArrayRef<Access> accesses) {
+void ascend(scf::ForOp loop) {
   int votes = 0;
-  for (const Access &access : accesses)
+  for (const Access &access : accessesOf(loop))
     if (access.size != 0) {
       const auto stride =
           Address::of(access.address).offset.coefficient(loop.getInductionVar()).asConstant();
@@ -54,6 +54,8 @@ static void ascend(scf::ForOp loop, ArrayRef<Access> accesses) {
 }
 
 LogicalResult findIndependentLoops(ModuleOp module) {
+  if (module->hasAttr(attr::noRaise))
+    return success();
   SmallVector<scf::ForOp> loops;
   module.walk([&](scf::ForOp loop) {
     if (!loop->hasAttr(attr::independent) && !isFallback(loop) && carriesOnlyFreeSums(Loop(loop)))
@@ -62,8 +64,7 @@ LogicalResult findIndependentLoops(ModuleOp module) {
   const bool wantsVectors = module->hasAttr(attr::vectorBits);
   // Outer loops first, before fallbacks make their bodies larger.
   for (scf::ForOp loop : llvm::reverse(loops)) {
-    const SmallVector<Access> accesses = accessesOf(loop);
-    const Dependences found = findDependences(loop, accesses);
+    const Dependences found = findDependences(loop, accessesOf(loop));
     if (found.obstacle)
       continue;
     if (!found.checks.empty()) {
@@ -72,7 +73,7 @@ LogicalResult findIndependentLoops(ModuleOp module) {
       addFallback(loop, found.checks);
     }
     loop->setAttr(attr::independent, UnitAttr::get(module.getContext()));
-    ascend(loop, accesses);
+    ascend(loop);
   }
   return success();
 }

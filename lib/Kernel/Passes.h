@@ -6,13 +6,16 @@
 namespace cotan {
 
 namespace attr {
-/// On a loop: how many vectors' worth of iterations run together, if it is vectorised.
+/// On a loop: how many vectors' worth of iterations run together, if it is vectorised. With 0,
+/// it is not.
 constexpr StringLiteral vectors = "cotan.vectors";
 } // namespace attr
 
 /// Marks the loops whose iterations are independent. An innermost loop that is so only if some
 /// arrays do not overlap gets a check at run time, and a fallback.
 LogicalResult findIndependentLoops(ModuleOp module);
+/// Turns an independent loop round if it walks its arrays backwards, which vectors do badly.
+void ascend(scf::ForOp loop);
 
 /// Puts each outermost loop that is marked cotan.threads in a cotan.team.
 LogicalResult formTeams(ModuleOp module);

@@ -28,6 +28,8 @@ constexpr Step contract[] = {
     {"cotan-canonicalise", "Inline calls, expand rare ops and apply exact identities",
      [](ModuleOp module, Settings s) { return canonicaliseArrays(module, s[0], s[1]); },
      canonicalisation},
+    {"cotan-update-in-place", "Make loops add to elements, and not to whole arrays",
+     plain<updateInPlace>},
     {"cotan-saturate", "Find the cheapest form of views and products, with an e-graph",
      [](ModuleOp module, Settings s) { return saturate(module, {s[0], s[1], s[2] != 0}); },
      saturation},

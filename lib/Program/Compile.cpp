@@ -1,5 +1,6 @@
 #include "Program/Compile.h"
 
+#include "Dialect/Raising.h"
 #include "Frontend/StableHLO/Read.h"
 #include "Pipelines/Inspection.h"
 #include "Pipelines/Pipelines.h"
@@ -8,6 +9,7 @@
 #include "Program/Failure.h"
 #include "Program/Messages.h"
 #include "Tensor/Derive/Passes.h"
+#include "Tensor/Raise/Account.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -89,11 +91,15 @@ llvm::Expected<Artifact> compileHere(Source source, const Options &options) {
     module.get()->setAttr(attr::strictFp, UnitAttr::get(&context));
 
   const Debugging &debugging = options.debugging;
+  if (debugging.noRaise)
+    module.get()->setAttr(attr::noRaise, UnitAttr::get(&context));
+  LoopAccount loops(*module);
   if (llvm::is_contained(debugging.printAfter, "read"))
     module.get().print(llvm::errs());
   if (failed(runPasses(*module, addTensorPipeline,
                        {debugging.verify, debugging.time, debugging.printAfter})))
     return messages.takeError(ourFault);
+  loops.close();
   const auto workspace = module.get()->getAttrOfType<IntegerAttr>(attr::workspaceBytes);
   llvm::Expected<std::string> object = generator->generate(*module, debugging);
   if (!object)

@@ -19,6 +19,7 @@ llvm::Expected<Debugging> parseDebugging(llvm::StringRef list) {
                      .Case("llvm", &debugging.llvm)
                      .Case("asm", &debugging.assembly)
                      .Case("perf", &debugging.perf)
+                     .Case("no-raise", &debugging.noRaise)
                      .Default(nullptr);
     if (flag)
       *flag = true;
@@ -26,8 +27,8 @@ llvm::Expected<Debugging> parseDebugging(llvm::StringRef list) {
       debugging.printAfter.push_back(word.str());
     else if (!word.empty())
       return errorOf("'" + word + "', in the option debug or in COTAN_DEBUG, means nothing",
-                     "choose among verify, time, llvm, asm, perf and print-after=PASS, with commas "
-                     "between them");
+                     "choose among verify, time, llvm, asm, perf, no-raise and print-after=PASS, "
+                     "with commas between them");
   }
   return debugging;
 }

@@ -10,13 +10,13 @@
 
 namespace cotan {
 
-/// Ways to look inside. All but `perf` print to the standard error stream.
+/// Ways to look inside. All but `perf` and `noRaise` print to the standard error stream.
 struct Debugging {
-  bool verify = false, time = false, llvm = false, assembly = false, perf = false;
+  bool verify = false, time = false, llvm = false, assembly = false, perf = false, noRaise = false;
   std::vector<std::string> printAfter;
 
   /// Whether a program from the cache would miss what was asked for.
-  bool needsCompiler() const { return verify || time || llvm || assembly || !printAfter.empty(); }
+  bool needsCompiler() const { return verify || time || llvm || assembly || noRaise || !printAfter.empty(); }
 };
 
 /// Reads a list such as "verify,print-after=cotan-vectorise", and that in COTAN_DEBUG.

@@ -14,5 +14,7 @@ cotan_library(CotanTensor
           Nests/Integers.cpp Nests/Libraries.cpp Nests/Lowering.cpp Nests/Movement.cpp
           Nests/Products.cpp Nests/Random.cpp Nests/Reals.cpp Nests/Reducer.cpp
           Nests/Reductions.cpp Nests/Scalars.cpp Nests/Solvers.cpp Nests/Sorting.cpp
-          Raise/Parallelise.cpp Raise/Raise.cpp
-  USES CotanNest CotanNN CotanTransforms)
+          Raise/Account.cpp Raise/Chunks.cpp Raise/Filling.cpp Raise/Interchange.cpp
+          Raise/Parallelise.cpp Raise/Raise.cpp Raise/Scan.cpp Raise/Search.cpp Raise/Strand.cpp
+          Raise/Tables.cpp
+  USES CotanKernel CotanNest CotanNN CotanTransforms)

@@ -3,6 +3,7 @@
 #include "Analysis/Cost.h"
 #include "Analysis/Folds.h"
 #include "Analysis/Sums.h"
+#include "Kernel/Passes.h"
 #include "Transforms/Report.h"
 
 namespace cotan {
@@ -49,6 +50,8 @@ static std::string obstacleIn(Operation *op, const Uniformity &uniformity) {
 }
 
 std::string obstacleToVectors(scf::ForOp loop) {
+  if (auto vectors = loop->getAttrOfType<IntegerAttr>(attr::vectors); vectors && !vectors.getInt())
+    return "its iterations are far apart in memory";
   const Uniformity uniformity(loop);
   std::string obstacle;
   loop.getBody()->walk([&](Operation *op) {

@@ -57,7 +57,7 @@ public:
     addWindows(lanes, rest.getResults().drop_front(sums.size()), /*isLast=*/true);
     for (auto [index, init, sum] : llvm::enumerate(loop.getInitArgs(), sums)) {
       Operation *fold = foldCarriedBy(Loop(loop), index);
-      loop.getResult(index).replaceAllUsesWith(fold ? combine(fold, init, foldLanes(fold, sum))
+      loop.getResult(index).replaceAllUsesWith(fold ? emitFold(b, fold->getName(), init, foldLanes(fold, sum))
                                                     : b.sum(init, lanes.horizontalSum(sum)));
     }
     loop.erase();
@@ -77,11 +77,6 @@ private:
     return arith::ConstantOp::create(b, DenseElementsAttr::get(type, neutral));
   }
 
-  Value combine(Operation *fold, Value x, Value y) {
-    return b.OpBuilder::create(b.getLoc(), fold->getName().getIdentifier(), {x, y}, x.getType())
-        ->getResult(0);
-  }
-
   Value foldLanes(Operation *fold, Value lanes) {
     for (auto half = static_cast<int32_t>(count / 2); half > 0; half /= 2) {
       const auto from = [&](int32_t first) {
@@ -89,7 +84,7 @@ private:
                                              llvm::to_vector(llvm::seq(first, first + half)));
       };
       const Value low = from(0);
-      lanes = combine(fold, low, from(half));
+      lanes = emitFold(b, fold->getName(), low, from(half));
     }
     return LLVM::ExtractElementOp::create(b, lanes, b.integer(0));
   }

@@ -9,6 +9,8 @@ namespace cotan {
 /// a loop only if it is no larger than an array that it is computed from.
 mlir::LogicalResult canonicaliseArrays(mlir::ModuleOp module, int64_t maxOps, int64_t hoistBytes);
 
+mlir::LogicalResult updateInPlace(mlir::ModuleOp module);
+
 struct SaturationBounds {
   /// For the e-graph of one expression.
   int64_t nodes, rounds;

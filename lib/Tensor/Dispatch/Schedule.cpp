@@ -28,14 +28,17 @@ static void interleave(Operation *op, double trips, int64_t vectorBits) {
     op->setAttr(attr::vectors, OpBuilder(op).getI64IntegerAttr(vectors));
 }
 
+static bool hasCheapSteps(scf::ForOp loop) {
+  constexpr double cheapStep = 24;
+  return workOfNest(loop) <= cheapStep * estimatedTrips(Loop(loop));
+}
+
 /// Sums that are long chains of cheap steps run at the latency of one addition.
 static void interleaveSums(Operation *kernel, int64_t vectorBits) {
-  constexpr double cheapStep = 24;
   kernel->walk([&](scf::ForOp loop) {
-    const double trips = estimatedTrips(Loop(loop));
-    if (loop.getNumResults() != 1 || workOfNest(loop) > cheapStep * trips)
+    if (loop.getNumResults() != 1 || !hasCheapSteps(loop))
       return;
-    interleave(loop, trips, vectorBits);
+    interleave(loop, estimatedTrips(Loop(loop)), vectorBits);
     if (!domainOf(kernel).empty())
       interleave(kernel, static_cast<double>(domainOf(kernel).back()), vectorBits);
   });
@@ -98,6 +101,12 @@ LogicalResult schedule(ModuleOp module, ScheduleLimits limits) {
       emitRemark(map.getLoc()) << "schedule: the sum of " << describeArray(map.getResult(0))
                                << " is taken in " << domainOf(splitSum(map, chunk)).front()
                                << " chunks";
+  });
+  // The program's own loops may yet turn out to be reductions.
+  module.walk([&](scf::ForOp loop) {
+    if (loop->hasAttr(attr::written) && constantOf(loop.getUpperBound()) && hasCheapSteps(loop) &&
+        loop.getNumResults() > 0 && llvm::none_of(loop.getResultTypes(), llvm::IsaPred<ShapedType>))
+      interleave(loop, estimatedTrips(Loop(loop)), bits ? bits.getInt() : 0);
   });
   scheduleAll([](Operation *) { return true; });
   scheduleAll([](Operation *op) { return op->hasAttr(attr::packed); });

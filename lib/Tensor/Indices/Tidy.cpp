@@ -147,6 +147,24 @@ LogicalResult readBounds(nest::ReadOp read, PatternRewriter &rewriter) {
   return success();
 }
 
+/// A choice between two tensors would copy one of them.
+LogicalResult readChoice(nest::ReadOp read, PatternRewriter &rewriter) {
+  auto choice = read.getTensor().getDefiningOp<arith::SelectOp>();
+  // Each of a chain of choices could double the code.
+  if (!choice || !llvm::all_of(choice->getUsers(), llvm::IsaPred<nest::ReadOp>) ||
+      (choice.getTrueValue().getDefiningOp<arith::SelectOp>() &&
+       choice.getFalseValue().getDefiningOp<arith::SelectOp>()))
+    return failure();
+  Builder b(read);
+  b.setListener(rewriter.getListener());
+  const auto from = [&](Value tensor) { return Values{emitElement(b, tensor, read.getIndices())}; };
+  rewriter.replaceOp(read, b.branch(
+                               choice.getCondition(), read.getType(),
+                               [&] { return from(choice.getTrueValue()); },
+                               [&] { return from(choice.getFalseValue()); }));
+  return success();
+}
+
 /// Kernels of one type have one hash, and comparing them all in pairs would take quadratic time.
 void mergeCommon(Operation *root) {
   constexpr StringLiteral number = "nest.number";
@@ -169,7 +187,7 @@ void tidyNests(Operation *root) {
   for (const RegisteredOperationName name : context->getRegisteredOperationsByDialect("arith"))
     name.getCanonicalizationPatterns(set, context);
   scf::IfOp::getCanonicalizationPatterns(set, context);
-  set.add(dropUnusedTensors).add(readConstant).add(readBounds);
+  set.add(dropUnusedTensors).add(readConstant).add(readBounds).add(readChoice);
   const FrozenRewritePatternSet patterns(std::move(set));
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);

@@ -7,6 +7,7 @@
 #include "Tensor/Passes.h"
 
 #include "Tensor/Indices/Work.h"
+#include "Tensor/Raise/Account.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -77,6 +78,7 @@ LogicalResult outlineKernels(ModuleOp module, int64_t leastWork) {
       module.push_back(function);
       known.push_back(function);
     } else {
+      explainSameLoops(function, *same);
       std::exchange(function, *same).erase();
     }
     emitRemark(kernel->getLoc()) << "outlining: this is " << function.getName()

@@ -53,7 +53,9 @@ Values lowerWhile(Lowering &l, Operation *op) {
                   .getResults());
     return next;
   };
-  return Values(l.b.repeat(l.partsOf(op->getOperands()), step).getResults());
+  scf::WhileOp loop = l.b.repeat(l.partsOf(op->getOperands()), step);
+  loop->setAttr(attr::written, l.b.getUnitAttr());
+  return Values(loop.getResults());
 }
 
 Values lowerIf(Lowering &l, Operation *op) {

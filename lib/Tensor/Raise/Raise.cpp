@@ -1,208 +1,25 @@
-// Turns loops that fill a tensor element by element into the nests that whole-array ops give.
+// Turns the loops of a program into the nests that whole-array ops give.
 //
-//   for %j { for %i { %t = update %t { store f(%i, %j) to [%i, %j] } } }   =>   map [%i, %j] { f }
+//   for %i { %a[%i] = %i; %s = f(%s) }   =>   %a = map [%i] { %i };  for %i { %s = f(%s) }
 //
-// A loop joins the nest inside it if its counter picks the element, so that no two iterations touch
-// the same one. If the element is the same in each iteration, the loop moves inside the nest, which
-// keeps the order of the steps for each element. The nest's dimensions follow the tensor's,
-// whatever the order of the loops. Other loops are left to cotan-parallelise, which sees their
+// A tensor that a loop fills, with no need of what else the loop carries, gets a loop of its own.
+// That is legal because loops on tensors have no effects. Such a loop becomes a nest, and a sum of
+// products in a map a contraction. Other loops are left to cotan-parallelise, which sees their
 // addresses.
 #include "Tensor/Passes.h"
 
 #include "Analysis/Polynomial.h"
+#include "Dialect/Raising.h"
+#include "Tensor/Dispatch/Tiles.h"
 #include "Tensor/Indices/Tidy.h"
-#include "Tensor/Indices/Work.h"
+#include "Tensor/Raise/Account.h"
+#include "Tensor/Raise/Nests.h"
+#include "Tensor/Raise/Strand.h"
 
 namespace cotan {
 namespace {
 
-using nest::ForallOp, nest::UpdateOp;
-
-/// A loop whose one effect is an update that sets one element at each index of a nest.
-class Filling {
-public:
-  static std::optional<Filling> of(scf::ForOp loop) {
-    Filling filling(loop);
-    return filling.matches() ? std::optional(filling) : std::nullopt;
-  }
-
-  /// Returns what the loop has become.
-  StringRef raise() {
-    Builder b(loop);
-    const Value original = loop.getInitArgs()[0];
-    const Shape shape = llvm::map_to_vector(axes, [](Axis axis) { return axis.size; });
-    const bool isWhole = llvm::equal(shape, shapeOf(original)) && llvm::all_of(axes, [](Axis axis) {
-                           return axis.size == 1 || axis.start == 0;
-                         });
-    Operation *raised =
-        isWhole ? emitMap(b, shape, [&](ValueRange at) { return Values{element(b, at, original)}; })
-                : emitUpdate(b, original, [&](ValueRange buffer) {
-                    emitForall(b, shape, [&](ValueRange at) { element(b, at, buffer[0]); });
-                  }).getOperation();
-    const bool isReduction = !picksElement();
-    loop->replaceAllUsesWith(raised);
-    loop.erase();
-    return isReduction ? "a reduction inside a nest" : isWhole ? "a map" : "a parallel update";
-  }
-
-private:
-  /// A dimension of the tensor, whose index is `counter + start`, or fixed if `counter` is null.
-  struct Axis {
-    Value counter;
-    int64_t size = 1, start = 0;
-  };
-
-  explicit Filling(scf::ForOp loop) : loop(loop) {}
-
-  bool picksElement() const {
-    return llvm::any_of(
-        axes, [&](Axis axis) { return axis.counter == scf::ForOp(loop).getInductionVar(); });
-  }
-
-  bool matches() {
-    if (loop.getNumResults() != 1 || !constantOf(loop.getUpperBound()))
-      return false;
-    update = loop.getYieldedValues()[0].getDefiningOp<UpdateOp>();
-    if (!update || update->getOperands() != ValueRange(loop.getRegionIterArgs()) ||
-        !update->hasOneUse())
-      return false;
-    for (Operation *user : update.getBody()->getArgument(0).getUsers())
-      if (isa<nest::StoreOp>(user) && std::exchange(store, cast<nest::StoreOp>(user)))
-        return false;
-    if (!store || Subscript::of(store)->isFlat())
-      return false;
-    nest = dyn_cast<ForallOp>(store->getParentOp());
-    return (nest ? nest->getParentOp() : store->getParentOp()) == update && findAxes() &&
-           touchesOnlyItsElement() && isCheapOutsideNest() && (picksElement() || isSum());
-  }
-
-  bool findAxes() {
-    llvm::SmallDenseMap<Value, int64_t> sizes{
-        {loop.getInductionVar(), *constantOf(loop.getUpperBound())}};
-    if (nest)
-      for (const auto [index, size] :
-           llvm::zip_equal(nest.getBody()->getArguments(), nest.getShape()))
-        if (size != 1)
-          sizes[index] = size;
-    for (const Value index : store.getIndices()) {
-      const Polynomial position = Polynomial::of(index);
-      Axis &axis = axes.emplace_back();
-      if (position.isInvariantIn(loop))
-        continue;
-      position.all([&](Value variable) { return !(axis.counter = variable); });
-      const auto start = (position - Polynomial::of(axis.counter)).asConstant();
-      if (!start || !sizes.contains(axis.counter))
-        return false;
-      axis.size = sizes[axis.counter];
-      axis.start = *start;
-      sizes.erase(axis.counter);
-    }
-    sizes.erase(loop.getInductionVar());
-    return sizes.empty();
-  }
-
-  /// The tensor is read only where it is about to be written.
-  bool touchesOnlyItsElement() {
-    for (const Value array : {loop.getRegionIterArg(0), update.getBody()->getArgument(0)})
-      for (Operation *user : array.getUsers()) {
-        if (user == update || user == store)
-          continue;
-        const auto subscript = Subscript::of(user);
-        if (!subscript ||
-            !llvm::equal(subscript->indices, store.getIndices(),
-                         [](Value a, Value b) { return Polynomial::of(a) == Polynomial::of(b); }))
-          return false;
-        Operation *sibling = store->getBlock()->findAncestorOpInBlock(*user);
-        if (isa<nest::LoadOp>(user) && (!sibling || !sibling->isBeforeInBlock(store)))
-          return false;
-        olds.push_back(user);
-      }
-    return true;
-  }
-
-  /// What is outside the nest moves into it, and may not be hoisted out again.
-  bool isCheapOutsideNest() {
-    constexpr double mostWork = 128;
-    double work = 0;
-    const WalkResult result = loop.getBody()->walk([&](Operation *op) {
-      if (op == update || op == nest || op == store || llvm::is_contained(olds, op))
-        return WalkResult::advance();
-      if (op->getNumRegions() == 0 && nest && !nest->isAncestor(op))
-        work += workOfNest(op) * runsIn(op, loop.getBody());
-      const bool isScalar = llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
-      return isScalar && (op->getNumRegions() > 0 || isMemoryEffectFree(op)) && !isa<ForallOp>(op)
-                 ? WalkResult::advance()
-                 : WalkResult::interrupt();
-    });
-    return !result.wasInterrupted() && work <= mostWork;
-  }
-
-  /// Other recurrences would wait for each step, where the nest ran many side by side.
-  bool isSum() {
-    Operation *last = store.getValue().getDefiningOp();
-    return !nest || (last &&
-                     llvm::any_of(last->getOperands(),
-                                  [&](Value operand) {
-                                    return llvm::is_contained(olds, operand.getDefiningOp());
-                                  }) &&
-                     isa<arith::AddFOp, arith::AddIOp, scf::ForOp>(last));
-  }
-
-  /// One iteration's value for an element that holds `old`.
-  Value step(Builder &b, IRMapping mapping, Value old) {
-    const std::function<void(Block *)> cloneAll = [&](Block *block) {
-      for (Operation &op : block->without_terminator())
-        if (&op == update || &op == nest)
-          cloneAll(&op.getRegion(0).front());
-        else if (&op != store)
-          b.clone(op, mapping);
-    };
-    cloneAll(loop.getBody());
-    Value value = mapping.lookupOrDefault(store.getValue());
-    for (Operation *read : olds) {
-      Operation *copy = mapping.lookup(read);
-      value = value == copy->getResult(0) ? old : value;
-      copy->getResult(0).replaceAllUsesWith(old);
-      copy->erase();
-    }
-    return value;
-  }
-
-  /// The element at `at` in the new nest. It is stored too, if `array` is a buffer.
-  Value element(Builder &b, ValueRange at, Value array) {
-    IRMapping mapping;
-    if (nest)
-      mapping.map(nest.getBody()->getArguments(), Values(nest.getShape().size(), b.integer(0)));
-    Values indices;
-    for (const auto [axis, counter, index] : llvm::zip_equal(axes, at, store.getIndices())) {
-      if (axis.counter)
-        mapping.map(axis.counter, counter);
-      indices.push_back(axis.counter ? b.add(counter, b.integer(axis.start))
-                                     : Polynomial::of(index).emit(b));
-    }
-    Value value = emitElement(b, array, indices);
-    if (picksElement())
-      value = step(b, mapping, value);
-    else
-      value =
-          b.loop(loop.getLowerBound(), loop.getUpperBound(), value, [&](Value i, ValueRange old) {
-             mapping.map(loop.getInductionVar(), i);
-             return Values{step(b, mapping, old[0])};
-           }).getResult(0);
-    if (isa<MemRefType>(array.getType()))
-      nest::StoreOp::create(b, value, array, indices);
-    return value;
-  }
-
-  scf::ForOp loop;
-  UpdateOp update;
-  /// Null if the update sets one element.
-  ForallOp nest;
-  nest::StoreOp store;
-  SmallVector<Axis> axes;
-  /// The reads and loads of the element.
-  SmallVector<Operation *> olds;
-};
+using nest::ReadOp, nest::UpdateOp;
 
 /// The multiply-add that `loop` and the loops that it consists of come down to; null if none.
 Operation *termOf(scf::ForOp loop) {
@@ -228,8 +45,10 @@ void raiseProduct(scf::ForOp loop) {
   const unsigned side = isa<BlockArgument>(term->getOperand(0));
   Operation *product = term->getOperand(side).getDefiningOp();
   Builder b(term);
-  for (Operation *each = term; each != loop; each = each->getParentOp())
+  for (Operation *each = term; each != loop; each = each->getParentOp()) {
     each->getParentOp()->setAttr(attr::independent, b.getUnitAttr());
+    explainLoop(each->getParentOp()->getLoc(), "is a contraction");
+  }
   term->replaceAllUsesWith(
       LLVM::FMulAddOp::create(b, product->getOperand(0), product->getOperand(1),
                               term->getOperand(1 - side), LLVM::FastmathFlags::reassoc));
@@ -243,7 +62,6 @@ void raiseProduct(scf::ForOp loop) {
     auto total = arith::AddFOp::create(b, start, loop.getResult(0));
     loop->getResult(0).replaceAllUsesExcept(total, total);
   }
-  emitRemark(loop.getLoc()) << "raising: this loop is a contraction";
 }
 
 /// The counters that JAX carries beside its own are dead by now.
@@ -274,17 +92,130 @@ void dropDeadValues(ModuleOp module) {
   });
 }
 
+/// What the indices of `read` are made from within `nest`, for each dimension.
+SmallVector<Expression, 0> indicesOf(ReadOp read, Operation *nest) {
+  return llvm::map_to_vector<0>(read.getIndices(),
+                                [&](Value index) { return Expression(index, nest); });
+}
+
+/// Whether two reads follow the same counters in each dimension, but to different places.
+bool areNeighbours(ReadOp a, ReadOp b, Operation *nest) {
+  const auto counters = [](const Expression &index) {
+    return llvm::filter_to_vector(index.inputs, llvm::IsaPred<BlockArgument>);
+  };
+  return !llvm::equal(a.getIndices(), b.getIndices(),
+                      [](Value x, Value y) { return Polynomial::of(x) == Polynomial::of(y); }) &&
+         llvm::equal(indicesOf(a, nest), indicesOf(b, nest),
+                     [&](auto &x, auto &y) { return counters(x) == counters(y); });
+}
+
+std::string describe(Operation *nest) {
+  bool gathers = false, isStencil = false;
+  DenseMap<Value, ReadOp> first;
+  nest->walk([&](ReadOp read) {
+    gathers |= llvm::any_of(indicesOf(read, nest), [](const Expression &index) {
+      return llvm::any_of(index.ops, llvm::IsaPred<ReadOp>);
+    });
+    isStencil |= areNeighbours(first.try_emplace(read.getTensor(), read).first->second, read, nest);
+  });
+  return std::string(isa<nest::MapOp>(nest) ? "a map" : "a parallel update") +
+         (gathers     ? ", which gathers"
+          : isStencil ? ", which is a stencil"
+                      : "");
+}
+
+/// One sweep over the loops, innermost first.
+class Raiser {
+public:
+  /// Returns whether a loop that is left may now hold a nest.
+  bool run(ModuleOp module) {
+    module.walk([&](scf::ForOp loop) {
+      if (loop.getNumResults() > 1)
+        separate(loop);
+      else
+        raise(loop, "is ");
+    });
+    for (const Entry &entry : entries)
+      explainLoop(entry.location, entry.verb + entry.what);
+    return llvm::any_of(entries, [](const Entry &entry) { return entry.mayEnableMore; });
+  }
+
+private:
+  struct Entry {
+    Location location;
+    StringRef verb;
+    std::string what;
+    /// Null if no outer loop can change what this one is.
+    Operation *nest;
+    bool mayEnableMore;
+  };
+
+  bool raise(scf::ForOp loop, StringRef verb) {
+    const Location location = loop.getLoc();
+    const bool isInLoop = loop->getParentOfType<scf::ForOp>() || verb != "is ";
+    const auto filled = raiseFilling(loop);
+    if (!filled)
+      return false;
+    const std::string what = describe(filled->nest);
+    for (Entry &inner : entries)
+      if (inner.nest == filled->absorbed)
+        inner = {inner.location, inner.verb, what, filled->nest, isInLoop};
+    entries.push_back({location, verb, filled->isReduction ? "a reduction inside a nest" : what,
+                       filled->isReduction ? nullptr : filled->nest, isInLoop});
+    return true;
+  }
+
+  /// Takes out the tensors that have nothing but arithmetic on indices in common with the rest.
+  void separate(scf::ForOp loop) {
+    for (OpResult result : loop.getResults()) {
+      const unsigned index = result.getResultNumber();
+      if (!loop.getYieldedValues()[index].getDefiningOp<UpdateOp>())
+        continue;
+      const Strand own(loop, result), rest = Strand::without(loop, result);
+      if (!own.carriesOnly(result) || rest.contains(Value(result)) ||
+          !llvm::all_of(own.operations(), [&](Operation *op) {
+            return op == loop || !rest.contains(op) || isa<scf::IfOp>(op) ||
+                   op->hasTrait<OpTrait::ConstantLike>() || isOnIndices(op);
+          }))
+        continue;
+      Builder b(loop);
+      const scf::ForOp copy = own.clone(b);
+      result.replaceAllUsesWith(copy->getResult(0));
+      if (raise(copy, "has a part that is ")) {
+        loop.getBody()->getTerminator()->setOperand(index, loop.getInitArgs()[index]);
+        continue;
+      }
+      copy->getResult(0).replaceAllUsesWith(result);
+      copy->erase();
+    }
+  }
+
+  static bool isOnIndices(Operation *op) {
+    return isa<arith::ArithDialect>(op->getDialect()) &&
+           llvm::none_of(op->getOperandTypes(), llvm::IsaPred<FloatType>);
+  }
+
+  SmallVector<Entry> entries;
+};
+
 } // namespace
 
 LogicalResult raiseLoops(ModuleOp module) {
   dropDeadValues(module);
   tidyNests(module);
-  module.walk([](scf::ForOp loop) {
-    const Location location = loop.getLoc();
-    if (auto filling = Filling::of(loop))
-      emitRemark(location) << "raising: this loop is " << filling->raise();
-  });
+  if (module->hasAttr(attr::noRaise))
+    return success();
+  // A map that an inner loop has become must move to where it is read before the outer can follow.
+  constexpr FusionLimits freeOfCost{.repeatedWork = 0, .bodySize = 1500};
+  while (Raiser().run(module)) {
+    tidyNests(module);
+    dropDeadValues(module);
+    if (failed(fuse(module, freeOfCost)))
+      return failure();
+  }
+  module.walk(dropOverwrittenStarts);
   tidyNests(module);
+  interchangeLoops(module);
   if (!module->hasAttr(attr::strictFp))
     module.walk<WalkOrder::PreOrder>([](nest::MapOp map) {
       for (const scf::ForOp loop : map.getBody()->getOps<scf::ForOp>())
