@@ -169,6 +169,17 @@ llvm::Expected<Array> parseLiteral(StringRef text, const ArrayType &expected, St
   return array;
 }
 
+llvm::Expected<Array> ones(const ArrayType &type) {
+  llvm::Expected<Array> array = Array::allocate(type);
+  if (!array || array->bytes().empty())
+    return array;
+  const int64_t step = type.dtype->bytes();
+  storeLiteral("1", *type.dtype, array->data());
+  for (char *to = array->data() + step; to != array->bytes().end(); to += step)
+    std::memcpy(to, array->data(), step);
+  return array;
+}
+
 llvm::Expected<Array> sampleArray(const ArrayType &type) {
   llvm::Expected<Array> array = Array::allocate(type);
   if (!array)

@@ -12,6 +12,8 @@ bool isLiteral(llvm::StringRef text);
 llvm::Expected<Array> parseLiteral(llvm::StringRef text, const ArrayType &expected,
                                    llvm::StringRef what);
 
+llvm::Expected<Array> ones(const ArrayType &type);
+
 /// Floats between 0 and 1, the same each time. Other elements are 0, which is a valid index.
 llvm::Expected<Array> sampleArray(const ArrayType &type);
 

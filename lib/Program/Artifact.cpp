@@ -47,6 +47,7 @@ std::string serialise(const Artifact &artifact) {
   llvm::raw_string_ostream(bytes) << json::Value(json::Object{
                                          {"inputs", artifact.signature.inputs},
                                          {"outputs", artifact.signature.outputs},
+                                         {"seeds", artifact.signature.seeds},
                                          {"workspace", artifact.workspaceBytes},
                                          {"remarks", artifact.remarks},
                                      })
@@ -65,6 +66,7 @@ std::optional<Artifact> deserialise(llvm::StringRef bytes) {
   Artifact artifact;
   if (!fields || !fields.map("inputs", artifact.signature.inputs) ||
       !fields.map("outputs", artifact.signature.outputs) ||
+      !fields.mapOptional("seeds", artifact.signature.seeds) ||
       !fields.map("workspace", artifact.workspaceBytes) || !fields.map("remarks", artifact.remarks))
     return std::nullopt;
   artifact.object = object.str();

@@ -82,9 +82,12 @@ llvm::Expected<Artifact> compileHere(Source source, const Options &options) {
   FailureOr<Signature> signature = signatureOf(*module);
   if (failed(signature))
     return messages.takeError("export a function 'main' of tensors with static shapes");
-  for (const Derivative &derivative : options.derivatives)
+  for (const Derivative &derivative : options.derivatives) {
+    const size_t primals = signature->inputs.size();
     if (failed(requestDerivative(*module, derivative)) || failed(signature = signatureOf(*module)))
       return messages.takeError(ourFault);
+    signature->seeds = signature->inputs.size() - primals;
+  }
   generator->describe(*module);
   module.get()->setAttr(attr::tapeBytes, mlir::Builder(&context).getI64IntegerAttr(tapeBytes()));
   if (options.strictFp)

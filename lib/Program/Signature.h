@@ -41,6 +41,8 @@ struct ArrayType {
 
 struct Signature {
   std::vector<ArrayType> inputs, outputs;
+  /// How many of the last inputs are the cotangents or tangents of a derivative.
+  uint64_t seeds = 0;
 };
 
 /// As in "(float32[2,3], int32[])".

@@ -71,11 +71,15 @@ def derivatives_agree(function, *inputs, wrt=None, roundings=1024, like=None):
     wrt = wrt or [i for i, x in enumerate(inputs) if is_inexact(x)]
     program = cotan.compile(jax.jit(function, keep_unused=True).lower(*inputs), debug="verify")
     varied = [inputs[i] for i in wrt]
-    chosen = partial(like or function, inputs, wrt)
-    tangents, seeds = directions(varied), directions(jax.eval_shape(chosen, *varied), seed=9)
-    pushed, pulled = jax.jit(
-        lambda: (jax.jvp(chosen, varied, tangents)[1], jax.vjp(chosen, *varied)[1](seeds))
-    )()
+    tangents = directions(varied)
+    seeds = directions(jax.eval_shape(partial(function, inputs, wrt), *varied), seed=9)
+
+    @jax.jit
+    def by_jax(*inputs):
+        chosen, varied = partial(like or function, inputs, wrt), [inputs[i] for i in wrt]
+        return jax.jvp(chosen, varied, tangents)[1], jax.vjp(chosen, *varied)[1](seeds)
+
+    pushed, pulled = by_jax(*inputs)
     for actual, expected in zip(program.jvp(wrt)(*inputs, *tangents), pushed, strict=True):
         expect_same(actual, expected, roundings)
     for actual, expected in zip(program.vjp(wrt)(*inputs, *seeds), pulled, strict=True):

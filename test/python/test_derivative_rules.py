@@ -73,10 +73,26 @@ def test_zeta():
 
 def test_ties_and_kinks():
     def function(x, y, z):
-        clamped = lax.clamp(x, y, z), lax.clamp(x[0], y, z[0] + 2)
+        clamped = lax.clamp(x, y, z), lax.clamp(-1.0, y, 1.0)
         return jnp.maximum(x, y), jnp.minimum(x, y), jnp.abs(x), jnp.abs(x) ** 2.0, *clamped
 
     derivatives_agree(function, ties(60), ties(60, seed=1), ties(60, seed=2))
+
+
+def test_clamp_between_scalars():
+    derivatives_agree(
+        lax.clamp,
+        np.array(-1.0),
+        ties(60),
+        np.array(1.0),
+        like=lambda low, x, high: lax.clamp(low + 0 * x, x, high + 0 * x),
+    )
+
+
+def test_a_clamped_read_has_the_derivative_of_the_element_that_it_gave():
+    derivatives_agree(
+        lambda x, i: x[i], normal(6), integers(0, 9, 11), like=lambda x, i: x[i.clip(0, 5)]
+    )
 
 
 def test_powers_of_zero():
@@ -121,7 +137,7 @@ def test_gathers():
     def function(x, i):
         taken = [jnp.take(x, i, axis=0, mode=mode) for mode in ("clip", "wrap")]
         windows = jax.vmap(lambda row, j: lax.dynamic_slice(row, (j,), (2,)))(x, i[:6])
-        return *taken, windows, x[i, i % 4], x[i.astype(np.uint8)]
+        return *taken, windows, x[i % 6, i % 4], x[i.astype(np.uint8) % 6]
 
     derivatives_agree(function, normal(6, 4), integers(-8, 9, 11))
 

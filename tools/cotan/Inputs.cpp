@@ -97,11 +97,14 @@ llvm::Error addOrigins(StringRef value, std::vector<Origin> &origins) {
 } // namespace
 
 llvm::Expected<std::vector<Array>> readInputs(llvm::ArrayRef<std::string> values,
-                                              llvm::ArrayRef<ArrayType> expected) {
+const Signature &signature) {
   std::vector<Origin> origins;
   for (const std::string &value : values)
     if (llvm::Error error = addOrigins(value, origins))
       return error;
+  llvm::ArrayRef<ArrayType> expected = signature.inputs;
+  if (origins.size() <= expected.size() - signature.seeds)
+    expected = expected.drop_back(signature.seeds);
   if (origins.size() != expected.size()) {
     const size_t first = std::min(origins.size(), expected.size());
     return errorOf("the program takes " + llvm::Twine(expected.size()) +
@@ -117,6 +120,12 @@ llvm::Expected<std::vector<Array>> readInputs(llvm::ArrayRef<std::string> values
     llvm::Expected<Array> array = origin.archive           ? readMember(origin, type, what)
                                   : isLiteral(origin.name) ? parseLiteral(origin.name, type, what)
                                                            : readFile(origin, type, what);
+    if (!array)
+      return array.takeError();
+    arrays.push_back(std::move(*array));
+  }
+  for (const ArrayType &type : llvm::drop_begin(signature.inputs, arrays.size())) {
+    llvm::Expected<Array> array = ones(type);
     if (!array)
       return array.takeError();
     arrays.push_back(std::move(*array));

@@ -6,7 +6,8 @@
 namespace cotan {
 
 /// Each of `values` is a literal, a .npy file, a .npz file (all its arrays) or FILE.npz:NAME.
+/// Seeds are ones if none is given.
 llvm::Expected<std::vector<Array>> readInputs(llvm::ArrayRef<std::string> values,
-                                              llvm::ArrayRef<ArrayType> expected);
+                                              const Signature &signature);
 
 } // namespace cotan

@@ -52,11 +52,11 @@ cl::opt<std::string> cpu("cpu", cl::sub(everyCommand), cl::init("native"), cl::v
                          cl::desc("The CPU, as Clang's -march names it (default: native)"));
 cl::list<std::string>
     debug("debug", cl::sub(everyCommand), cl::value_desc("list"),
-          cl::desc("Look inside: verify, time, print-after=PASS, llvm, asm, perf"));
+          cl::desc("Look inside: verify, time, print-after=PASS, llvm, asm, perf, no-raise"));
 cl::list<int64_t> gradients(
     "grad", cl::sub(everyCommand), cl::CommaSeparated, cl::value_desc("inputs"),
     cl::desc("Give the gradients with respect to these inputs, counted from 0. A cotangent for\n"
-             "each floating result follows the inputs; run takes ones if there are none"));
+             "each floating result follows the inputs, and all are ones if none is given"));
 
 cl::list<std::string> inputNames(
     "input", cl::sub(callingCommands), cl::value_desc("value"),
@@ -107,7 +107,7 @@ struct Frame {
 
   llvm::Error fill(const Signature &signature, bool mayMakeUp) {
     if (!mayMakeUp || !inputNames.empty()) {
-      if (llvm::Error error = readInputs(inputNames, signature.inputs).moveInto(inputs))
+      if (llvm::Error error = readInputs(inputNames, signature).moveInto(inputs))
         return error;
     } else if (llvm::Error error = make(signature.inputs, sampleArray, inputs)) {
       return error;
