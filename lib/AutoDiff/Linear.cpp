@@ -36,8 +36,9 @@ LogicalResult markLinear(ModuleOp module) {
       op->setAttr(attr::unneeded, UnitAttr::get(op->getContext()));
     // A search may run in any order, but the adjoint of what it finds may not.
     if (const Loop loop{op}; loop && llvm::any_of(llvm::seq(loop.carriedCount()), [&](unsigned i) {
-          return activity.isActive(loop.arguments()[i]) && !Sum::carriedBy(loop, i);
-        })) {
+                               return activity.isActive(loop.arguments()[i]) &&
+                                      !Sum::carriedBy(loop, i);
+                             })) {
       op->removeAttr(attr::independent);
       op->removeAttr(attr::threads);
     }

@@ -61,8 +61,8 @@ constexpr Step tensor[] = {
 constexpr Step derivatives[] = {
     {"cotan-differentiate-arrays", "Replace nn.jvp and nn.vjp by derivatives, and contract those",
      [](ModuleOp module, Settings) {
-       return success(!hasDerivatives(module) ||
-                      (succeeded(differentiateArrays(module)) && succeeded(runSteps(module, contract))));
+       return success(!hasDerivatives(module) || (succeeded(differentiateArrays(module)) &&
+                                                  succeeded(runSteps(module, contract))));
      }},
     {"cotan-outline-transposes", "Make a module of each part that the engine will reverse",
      plain<outlineTransposes>},

@@ -39,7 +39,13 @@ constexpr Step nests{"cotan-lower-to-nests", "Say how each element of each op is
 constexpr Step raising{"cotan-raise-loops", "Turn loops over elements into nests",
                        plain<raiseLoops>};
 
+constexpr Step untilRaised[] = {nests, fusion, raising, fusion};
+
 constexpr Step dispatch[] = {
+    {"cotan-gather-transposes", "Transpose raised loops by solving their indices",
+     [](ModuleOp module, Settings) {
+       return gatherTransposes(module, [](ModuleOp copy) { return runSteps(copy, untilRaised); });
+     }},
     nests,
     fusion,
     raising,
@@ -82,13 +88,13 @@ constexpr Stage stages[] = {
 
 constexpr Step threads{"cotan-choose-threads", "Choose threads, but no tiles",
                        withOneKnob<chooseThreads>, ArrayRef(scheduleKnobs, 1)};
-constexpr Step linking{"cotan-link-transposes", "Move what the engine has reversed into the program",
-                       plain<linkTransposes>};
+constexpr Step linking{"cotan-link-transposes",
+                       "Move what the engine has reversed into the program", plain<linkTransposes>};
 
-/// An inner module becomes loops over pointers as its program does, but with no tiles and no
-/// workspace. Then the engine reverses it.
+/// An inner module that is left becomes loops over pointers as its program does, but with no tiles
+/// and no workspace. Then the engine reverses it.
 void addTransposition(OpPassManager &passes) {
-  addSteps(passes, ArrayRef(dispatch).take_front(4));
+  addSteps(passes, untilRaised);
   addSteps(passes, threads);
   addSteps(passes, ArrayRef(memory).drop_back());
   addSteps(passes, ArrayRef(kernel).drop_front());

@@ -16,7 +16,9 @@ struct Debugging {
   std::vector<std::string> printAfter;
 
   /// Whether a program from the cache would miss what was asked for.
-  bool needsCompiler() const { return verify || time || llvm || assembly || noRaise || !printAfter.empty(); }
+  bool needsCompiler() const {
+    return verify || time || llvm || assembly || noRaise || !printAfter.empty();
+  }
 };
 
 /// Reads a list such as "verify,print-after=cotan-vectorise", and that in COTAN_DEBUG.

@@ -5,7 +5,8 @@ add_subdirectory(Lower)
 cotan_library(CotanTensor
   SOURCES Dispatch/Fuse.cpp Dispatch/Locality.cpp
           Dispatch/PlanTiles.cpp Dispatch/Schedule.cpp Dispatch/Tiles.cpp
-          Indices/Ranges.cpp Indices/Split.cpp Indices/Tidy.cpp Indices/Work.cpp
+          Gather/Gather.cpp Gather/Paths.cpp
+          Indices/Pieces.cpp Indices/Ranges.cpp Indices/Split.cpp Indices/Tidy.cpp Indices/Work.cpp
           Kernels/Cpu.cpp Kernels/Kernelise.cpp Kernels/Link.cpp Kernels/Outline.cpp
           Kernels/Types.cpp
           Memory/Bufferise.cpp Memory/Layouts.cpp Memory/Occupancy.cpp Memory/ReplaceTensors.cpp

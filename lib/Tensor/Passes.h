@@ -26,6 +26,9 @@ struct FusionLimits {
 LogicalResult fuse(ModuleOp module, FusionLimits limits);
 LogicalResult explainFusion(ModuleOp module);
 LogicalResult raiseLoops(ModuleOp module);
+/// Replaces each inner module that it can by one with a function `gradient`, in nests. `raise`
+/// takes a module from StableHLO to raised nests.
+LogicalResult gatherTransposes(ModuleOp module, function_ref<LogicalResult(ModuleOp)> raise);
 struct ScheduleLimits {
   /// The least work that is worth threads, in additions.
   int64_t threadedWork;

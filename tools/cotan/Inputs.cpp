@@ -97,7 +97,7 @@ llvm::Error addOrigins(StringRef value, std::vector<Origin> &origins) {
 } // namespace
 
 llvm::Expected<std::vector<Array>> readInputs(llvm::ArrayRef<std::string> values,
-const Signature &signature) {
+                                              const Signature &signature) {
   std::vector<Origin> origins;
   for (const std::string &value : values)
     if (llvm::Error error = addOrigins(value, origins))

@@ -94,7 +94,7 @@ std::string entryPoints(const Artifact &artifact, const CodeGenerator &generator
   if (artifact.needsLapack())
     checks += "  int64_t cotan_lapack_open(void);\n"
               "  if (!cotan_lapack_open()) return COTAN_NO_LAPACK;\n";
-  const auto &[inputs, outputs] = artifact.signature;
+  const auto &inputs = artifact.signature.inputs, &outputs = artifact.signature.outputs;
   return formatv(R"(#include "runtime/program.h"
 void {0}(const void *const *, void *const *, void *);
 static cotan_status run(const void *const *inputs, void *const *outputs) {{

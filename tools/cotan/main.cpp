@@ -33,9 +33,9 @@ constexpr llvm::StringLiteral usage = R"(Compiles and runs tensor programs, give
 `cotan COMMAND --help` lists the options of a command, and `cotan --version` gives the release.
 )";
 
-constexpr llvm::StringLiteral usualTopics[] = {"saturation", "derivatives", "raising",   "fusion",
-                                               "schedule",   "buffers",   "memory spaces",
-                                               "layouts",    "outlining", "loops"};
+constexpr llvm::StringLiteral usualTopics[] = {
+    "saturation", "derivatives",   "raising", "fusion",    "schedule",
+    "buffers",    "memory spaces", "layouts", "outlining", "loops"};
 
 cl::SubCommand runCommand("run", "Run a program on arrays");
 cl::SubCommand compileCommand("compile", "Make a shared library and a C header");

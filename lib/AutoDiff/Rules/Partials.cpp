@@ -157,7 +157,8 @@ Term polygamma(Value order, Term x) { return Term{x.b, order}.call("cotan_polyga
 using Rule = Result (*)(const Site &);
 #define RULE(expression) [](const Site &s) -> Result { return expression; }
 
-/// What Slopes.h lacks, by op name or by name in libm. Functions that are constant between jumps have a null rule.
+/// What Slopes.h lacks, by op name or by name in libm. Functions that are constant between jumps
+/// have a null rule.
 const llvm::StringMap<Rule> &rules() {
   static const llvm::StringMap<Rule> table = {
       {"arith.addf", identity},

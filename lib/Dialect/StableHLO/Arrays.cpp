@@ -207,7 +207,8 @@ WhileOp Arrays::loop(int64_t trips, ValueRange inits,
   const InsertionGuard guard(*this);
   const SmallVector<Location> places(starts.size(), getLoc());
   createBlock(&op.getCond(), {}, op.getResultTypes(), places);
-  ReturnOp::create(*this, compare(ComparisonDirection::LT, op.getCond().getArgument(0), index(trips)));
+  ReturnOp::create(*this,
+                   compare(ComparisonDirection::LT, op.getCond().getArgument(0), index(trips)));
   const ValueRange carried =
       createBlock(&op.getBody(), {}, op.getResultTypes(), places)->getArguments();
   SmallVector<Value> next = body(carried[0], carried.drop_front());

@@ -28,11 +28,11 @@ std::string caseOf(Operation *op, StringRef name) {
 }
 
 int64_t optionOf(Operation *op, StringRef name) {
-    for (const StringRef holder : {"mhlo.backend_config", "backend_config"})
-      if (const auto options = op->getAttrOfType<DictionaryAttr>(holder))
-        if (const auto value = options.getAs<IntegerAttr>(name))
-          return static_cast<int64_t>(value.getValue().getLimitedValue(INT8_MAX));
-    return 0;
-  }
+  for (const StringRef holder : {"mhlo.backend_config", "backend_config"})
+    if (const auto options = op->getAttrOfType<DictionaryAttr>(holder))
+      if (const auto value = options.getAs<IntegerAttr>(name))
+        return static_cast<int64_t>(value.getValue().getLimitedValue(INT8_MAX));
+  return 0;
+}
 
 } // namespace cotan

@@ -8,7 +8,8 @@ namespace cotan {
 using namespace mlir;
 
 /// An attribute that lists integers or booleans; `count` copies of `otherwise` if it is absent.
-SmallVector<int64_t> integersOf(Operation *op, StringRef name, size_t count = 0, int64_t otherwise = 0);
+SmallVector<int64_t> integersOf(Operation *op, StringRef name, size_t count = 0,
+                                int64_t otherwise = 0);
 int64_t integerOf(Operation *op, StringRef name, int64_t otherwise = 0);
 /// The case of an enum attribute, as it is spelt; empty if it is absent.
 std::string caseOf(Operation *op, StringRef name);

@@ -57,8 +57,9 @@ public:
     addWindows(lanes, rest.getResults().drop_front(sums.size()), /*isLast=*/true);
     for (auto [index, init, sum] : llvm::enumerate(loop.getInitArgs(), sums)) {
       Operation *fold = foldCarriedBy(Loop(loop), index);
-      loop.getResult(index).replaceAllUsesWith(fold ? emitFold(b, fold->getName(), init, foldLanes(fold, sum))
-                                                    : b.sum(init, lanes.horizontalSum(sum)));
+      loop.getResult(index).replaceAllUsesWith(
+          fold ? emitFold(b, fold->getName(), init, foldLanes(fold, sum))
+               : b.sum(init, lanes.horizontalSum(sum)));
     }
     loop.erase();
   }

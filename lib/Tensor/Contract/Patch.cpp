@@ -12,7 +12,8 @@ public:
     const Dims shape(shapeOf(op->getResult(0)));
     if (auto transpose = dyn_cast<TransposeOp>(op)) {
       values = b.transpose(values, transpose.getPermutation());
-      starts = llvm::map_to_vector(transpose.getPermutation(), [&](int64_t d) { return starts[d]; });
+      starts =
+          llvm::map_to_vector(transpose.getPermutation(), [&](int64_t d) { return starts[d]; });
     } else if (auto update = dyn_cast<DynamicUpdateSliceOp>(op)) {
       for (const auto [d, start] : llvm::enumerate(update.getStartIndices()))
         starts[d] = b.add(starts[d], clamped(start, shape[d] - whole[d]));

@@ -2,9 +2,10 @@
 //
 //   y, dx = nn.vjp (x, c) { sin x }   ->   y = sin x; dx = c * cos x
 //
-// Both modes start by giving each op its tangent. For reverse mode those are the tangents of stand-ins,
-// and only their transposes remain. Loops over elements, and ops with no transpose of their own, end
-// up in nn.transposed, which the engine for C++ reverses once they are loops over pointers.
+// Both modes start by giving each op its tangent. For reverse mode those are the tangents of
+// stand-ins, and only their transposes remain. Loops over elements, and ops with no transpose of
+// their own, end up in nn.transposed, which the engine for C++ reverses once they are loops over
+// pointers.
 #include "Tensor/Derive/Passes.h"
 
 #include "Tensor/Contract/Simplify.h"

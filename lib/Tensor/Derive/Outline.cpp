@@ -4,7 +4,8 @@
 //     ->  g = nn.pullback @transposed0 (x, c)
 //         module @transposed0 { func @main(x, t) { while ... } }
 //
-// The tangents start as zeros and the program is linear in them, so the engine need not compute any.
+// The tangents start as zeros and the program is linear in them, so the engine need not compute
+// any.
 #include "Tensor/Derive/Passes.h"
 
 #include "Dialect/Program.h"
@@ -17,9 +18,7 @@
 namespace cotan::stablehlo {
 namespace {
 
-bool isNarrow(Value value) {
-  return holds(value.getType(), "f") && bitsOf(elementOf(value)) < 32;
-}
+bool isNarrow(Value value) { return holds(value.getType(), "f") && bitsOf(elementOf(value)) < 32; }
 
 Value widened(Arrays &b, Value value) {
   return isNarrow(value) ? b.convert(value, b.getF32Type()) : value;
@@ -153,9 +152,7 @@ mlir::LogicalResult cotan::outlineTransposes(mlir::ModuleOp module) {
   using namespace stablehlo;
   SmallVector<nn::TransposedOp> ops;
   module.walk([&](nn::TransposedOp op) { ops.push_back(op); });
-  for (const auto [number, op] : llvm::enumerate(ops)) {
-    emitRemark(op.getLoc()) << "derivatives: this is reversed element by element, with a tape";
+  for (const auto [number, op] : llvm::enumerate(ops))
     outline(op, module, ("transposed" + Twine(number)).str());
-  }
   return success();
 }

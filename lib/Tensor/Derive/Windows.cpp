@@ -55,10 +55,10 @@ Value gatherLike(Arrays &b, ScatterOp scatter, Value source) {
   const RankedTensorType type = typeOf(scatter.getUpdates()[0]).clone(elementOf(source));
   const ArrayRef<int64_t> window = from.getUpdateWindowDims();
   Dims sizes(rankOf(source), 1);
-  for (const auto [dim, own] : llvm::zip_equal(
-           otherDims(rankOf(source),
-                     joined(from.getInsertedWindowDims(), from.getInputBatchingDims())),
-           window))
+  for (const auto [dim, own] :
+       llvm::zip_equal(otherDims(rankOf(source),
+                                 joined(from.getInsertedWindowDims(), from.getInputBatchingDims())),
+                       window))
     sizes[dim] = type.getDimSize(own);
   const auto numbers = GatherDimensionNumbersAttr::get(
       b.getContext(), window, from.getInsertedWindowDims(), from.getInputBatchingDims(),

@@ -43,7 +43,8 @@ public:
     for (auto kernel : module.getOps<func::FuncOp>())
       for (const BlockArgument argument : kernel.getArguments())
         if (auto type = dyn_cast<MemRefType>(argument.getType()); type && bytesOf(type) > 0)
-          kernel.setArgAttr(argument.getArgNumber(), LLVM::LLVMDialect::getDereferenceableAttrName(),
+          kernel.setArgAttr(argument.getArgNumber(),
+                            LLVM::LLVMDialect::getDereferenceableAttrName(),
                             OpBuilder(kernel).getI64IntegerAttr(bytesOf(type)));
     retype(module, [&](Type type) {
       return isa<MemRefType>(type) ? LLVM::LLVMPointerType::get(type.getContext()) : type;

@@ -19,7 +19,8 @@ static func::FuncOp moveOut(ModuleOp inner, ModuleOp module) {
     auto function = dyn_cast<func::FuncOp>(*symbol);
     if (!function && !isa<LLVM::GlobalOp>(*symbol))
       continue;
-    const auto name = StringAttr::get(module.getContext(), *inner.getName() + "." + symbol.getName());
+    const auto name =
+        StringAttr::get(module.getContext(), *inner.getName() + "." + symbol.getName());
     (void)SymbolTable::replaceAllSymbolUses(symbol, name, inner);
     symbol.setName(name);
     if (function && function->hasAttr(attr::entry))

@@ -9,6 +9,8 @@
 #include "Dialect/StableHLO/Lapack.h"
 #include "runtime/library_calls.h"
 
+#include "mlir/IR/IRMapping.h"
+
 #include "llvm/ADT/StringSwitch.h"
 
 namespace cotan {
@@ -65,10 +67,27 @@ Values lowerCustomCall(Lowering &l, Operation *op) {
                        : invoke(l, op, ("cotan_lapack_" + call->routine).str(), call->settings);
 }
 
+/// For a program that is already transposed, and in nests.
+Values inlineGradient(Lowering &l, Operation *op, func::FuncOp gradient) {
+  IRMapping mapping;
+  for (const auto [argument, operand] : llvm::zip_equal(gradient.getArguments(), op->getOperands()))
+    mapping.map(argument, l.interleave(l.arrayOf(operand)));
+  for (Operation &step : gradient.front().without_terminator())
+    l.b.clone(step, mapping);
+  Values parts;
+  for (const auto [own, result] :
+       llvm::zip_equal(gradient.front().back().getOperands(), op->getResults()))
+    parts.append(l.deinterleave(mapping.lookup(own), elementOf(result)).parts);
+  return parts;
+}
+
 /// The engine adds to the gradients and clears the seeds. It takes each of them as a primal too,
 /// which it never touches.
 Values lowerPullback(Lowering &l, Operation *op) {
   auto pullback = cast<nn::PullbackOp>(op);
+  auto program = op->getParentOfType<ModuleOp>().lookupSymbol<ModuleOp>(pullback.getProgram());
+  if (auto gradient = program.lookupSymbol<func::FuncOp>("gradient"))
+    return inlineGradient(l, op, gradient);
   Values arguments, shadows, parts;
   for (const Array &array : l.arraysOf(pullback.getConstants()))
     arguments.push_back(l.interleave(array));
@@ -92,8 +111,8 @@ Values lowerPullback(Lowering &l, Operation *op) {
 } // namespace
 
 ArrayRef<Rule> libraryRules() {
-  static constexpr Rule rules[] = {{"custom_call", lowerCustomCall}, {"fft", lowerFft},
- {"pullback", lowerPullback}};
+  static constexpr Rule rules[] = {
+      {"custom_call", lowerCustomCall}, {"fft", lowerFft}, {"pullback", lowerPullback}};
   return rules;
 }
 

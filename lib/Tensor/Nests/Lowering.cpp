@@ -284,7 +284,7 @@ LogicalResult lowerToNests(ModuleOp module) {
   main.removeResAttrsAttr();
   main.setType(b.getFunctionType(body.getArgumentTypes(), ValueRange(results).getTypes()));
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (&op != main && !isa<ModuleOp>(op))
+    if (&op != main && !op.hasAttr(attr::tangents))
       op.erase();
   if (lowering.hasFailed())
     return failure();

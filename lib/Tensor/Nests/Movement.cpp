@@ -189,7 +189,7 @@ ArrayRef<Rule> movementRules() {
                                    {"concatenate", lowerConcatenate},
                                    {"constant", lowerConstant},
                                    {"empty", lowerEmpty},
-{"iota", lowerIota},
+                                   {"iota", lowerIota},
                                    {"pad", lowerPad},
                                    {"reshape", lowerReshape},
                                    {"reverse", lowerReverse},

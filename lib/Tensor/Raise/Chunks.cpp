@@ -56,7 +56,8 @@ Value Combiner::total(Builder &b, Value start, const Partials &partials, int64_t
 Chunks Chunks::of(scf::ForOp loop, bool onThreads) {
   constexpr double mostChunks = 256;
   const double leastWork = onThreads ? 2048 : 512;
-  const auto wanted = static_cast<uint64_t>(std::clamp(totalWork(loop) / leastWork, 1., mostChunks));
+  const auto wanted =
+      static_cast<uint64_t>(std::clamp(totalWork(loop) / leastWork, 1., mostChunks));
   const int64_t trips = constantTrips(loop);
   return {std::min<int64_t>(trips, llvm::bit_floor(wanted)), trips, onThreads};
 }

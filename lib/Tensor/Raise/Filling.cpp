@@ -215,15 +215,17 @@ bool coversBuffer(nest::StoreOp store, scf::ForOp loop) {
   if (parent->getParentOp() != loop || Subscript::of(store)->isFlat() ||
       llvm::any_of(sizes, [](auto entry) { return entry.second <= 0; }))
     return false;
-  return llvm::all_of(llvm::zip_equal(store.getIndices(), shapeOf(store.getBuffer())), [&](auto at) {
-    const auto [index, size] = at;
-    const Polynomial position = Polynomial::of(index);
-    const auto counter = llvm::find_if(sizes, [&](auto entry) {
-      const Polynomial step = Polynomial::of(entry.first);
-      return entry.second == size && (position == step || position == Polynomial(size - 1) - step);
-    });
-    return size == 1 || (counter != sizes.end() && sizes.erase(counter->first));
-  });
+  return llvm::all_of(llvm::zip_equal(store.getIndices(), shapeOf(store.getBuffer())),
+                      [&](auto at) {
+                        const auto [index, size] = at;
+                        const Polynomial position = Polynomial::of(index);
+                        const auto counter = llvm::find_if(sizes, [&](auto entry) {
+                          const Polynomial step = Polynomial::of(entry.first);
+                          return entry.second == size &&
+                                 (position == step || position == Polynomial(size - 1) - step);
+                        });
+                        return size == 1 || (counter != sizes.end() && sizes.erase(counter->first));
+                      });
 }
 
 } // namespace
@@ -236,7 +238,8 @@ void dropOverwrittenStarts(scf::ForOp loop) {
         !next.hasOneUse() || !update.getBody()->getArgument(0).hasOneUse())
       continue;
     auto store = dyn_cast<nest::StoreOp>(*update.getBody()->getArgument(0).user_begin());
-    if (Builder b(loop); store && constantOf(loop.getLowerBound()) == 0 && coversBuffer(store, loop))
+    if (Builder b(loop);
+        store && constantOf(loop.getLowerBound()) == 0 && coversBuffer(store, loop))
       start.set(nest::EmptyOp::create(b, carried.getType()));
   }
 }

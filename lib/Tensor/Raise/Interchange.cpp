@@ -53,7 +53,8 @@ static int votesForInterchange(scf::ForOp outer, scf::ForOp inner) {
 
 static void interchange(scf::ForOp outer, scf::ForOp inner) {
   Block *from = outer.getBody(), *to = inner.getBody();
-  const Value outerTrips = outer.getUpperBound(), innerTrips = Builder(outer).integer(tripsOf(inner));
+  const Value outerTrips = outer.getUpperBound(),
+              innerTrips = Builder(outer).integer(tripsOf(inner));
   outer.setUpperBound(innerTrips);
   inner->setOperands(0, 3, {outer.getLowerBound(), outerTrips, outer.getStep()});
   to->getOperations().splice(to->begin(), from->getOperations(), from->begin(),

@@ -238,7 +238,8 @@ private:
                  : "stays sequential: " + ties.obstacle;
     const bool scatters = !ties.tables.empty();
     // Inside another parallel loop, accumulates would have to be kept apart from its iterations.
-    if (ties.scans.empty() && carriesOnlyFreeSums(Loop(loop)) && !isInside(loop, attr::independent) &&
+    if (ties.scans.empty() && carriesOnlyFreeSums(Loop(loop)) &&
+        !isInside(loop, attr::independent) &&
         llvm::all_of(ties.tables, [&](const Table &table) { return table.isRegular(loop); })) {
       for (const Table &table : std::exchange(ties.tables, {}))
         table.accumulate();

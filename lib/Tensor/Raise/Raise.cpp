@@ -103,10 +103,11 @@ bool areNeighbours(ReadOp a, ReadOp b, Operation *nest) {
   const auto counters = [](const Expression &index) {
     return llvm::filter_to_vector(index.inputs, llvm::IsaPred<BlockArgument>);
   };
-  return !llvm::equal(a.getIndices(), b.getIndices(),
-                      [](Value x, Value y) { return Polynomial::of(x) == Polynomial::of(y); }) &&
-         llvm::equal(indicesOf(a, nest), indicesOf(b, nest),
-                     [&](auto &x, auto &y) { return counters(x) == counters(y); });
+  return !llvm::equal(a.getIndices(), b.getIndices(), [](Value x, Value y) {
+    return Polynomial::of(x) == Polynomial::of(y);
+  }) && llvm::equal(indicesOf(a, nest), indicesOf(b, nest), [&](auto &x, auto &y) {
+    return counters(x) == counters(y);
+  });
 }
 
 std::string describe(Operation *nest) {

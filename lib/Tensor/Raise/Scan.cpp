@@ -44,8 +44,9 @@ scf::ForOp carryStoredValues(scf::ForOp loop) {
       if (!first)
         continue;
       Builder b(loop);
-      const Value start = b.load(load.op->getResult(0).getType(),
-                                 b.offset(first->base, first->start.emit(b)), load.places, load.size);
+      const Value start =
+          b.load(load.op->getResult(0).getType(), b.offset(first->base, first->start.emit(b)),
+                 load.places, load.size);
       Loop grown(loop);
       grown.carry(start, [&](Builder &, Value previous) {
         load.op->getResult(0).replaceAllUsesWith(previous);

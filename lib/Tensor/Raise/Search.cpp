@@ -15,21 +15,13 @@
 namespace cotan {
 namespace {
 
-/// What a comparison says of its first operand.
-struct Order {
-  bool isLess, isStrict, isUnsigned = false;
-
-  static std::optional<Order> of(Operation *op) {
-    StringRef name;
-    if (auto floats = dyn_cast<arith::CmpFOp>(op))
-      name = stringifyEnum(floats.getPredicate());
-    else if (auto integers = dyn_cast<arith::CmpIOp>(op))
-      name = stringifyEnum(integers.getPredicate());
-    if (name.size() != 3 || !llvm::is_contained({"lt", "le", "gt", "ge"}, name.drop_front()))
-      return std::nullopt;
-    return Order{name[1] == 'l', name[2] == 't', isa<arith::CmpIOp>(op) && name[0] == 'u'};
-  }
-};
+/// The predicate of a comparison, such as "ult"; empty for other ops.
+StringRef predicateOf(Operation *op) {
+  if (auto floats = dyn_cast_if_present<arith::CmpFOp>(op))
+    return stringifyEnum(floats.getPredicate());
+  auto integers = dyn_cast_if_present<arith::CmpIOp>(op);
+  return integers ? stringifyEnum(integers.getPredicate()) : "";
+}
 
 /// What a select or a branch gives if its condition is `truth`.
 Value sideOf(OpResult choice, bool truth) {
@@ -46,54 +38,86 @@ std::optional<unsigned> yieldedAt(Value value, scf::ForOp loop) {
   return value.use_begin()->getOperandNumber();
 }
 
-} // namespace
+/// An iteration in which it is known how the candidate compares with the best so far.
+struct Outcome {
+  Value candidate, best;
+  bool isUnsigned;
+  /// That of the candidate less the best.
+  int sign;
 
-/// `choice` must keep its carried value on the same side as the other members do.
-bool Search::addMember(OpResult choice, std::optional<bool> &takesIfTrue) {
-  const auto index = yieldedAt(choice, loop);
-  if (!index)
-    return false;
-  const Value old = loop.getRegionIterArg(*index);
-  const bool takes = sideOf(choice, false) == old;
-  if (sideOf(choice, !takes) != old || takesIfTrue.value_or(takes) != takes)
-    return false;
-  takesIfTrue = takes;
-  if (old == best)
-    return sideOf(choice, takes) == candidate && isa<arith::SelectOp>(choice.getOwner());
-  members.push_back(*index);
-  return old.hasOneUse();
+  std::optional<bool> decide(Value condition) const {
+    Operation *test = condition.getDefiningOp();
+    const StringRef predicate = predicateOf(test), relation = predicate.take_back(2);
+    if (!llvm::is_contained({"lt", "le", "gt", "ge", "eq", "ne"}, relation) ||
+        !llvm::is_contained(test->getOperands(), candidate) ||
+        !llvm::is_contained(test->getOperands(), best) ||
+        (isa<arith::CmpIOp>(test) && predicate.starts_with(isUnsigned ? "s" : "u")))
+      return std::nullopt;
+    const int order = test->getOperand(0) == candidate ? sign : -sign;
+    if (order == 0)
+      return llvm::is_contained({"le", "ge", "eq"}, relation);
+    return relation == "ne" || relation[0] == (order < 0 ? 'l' : 'g');
+  }
+
+  /// What `value` is then known to be.
+  Value resolve(Value value) const {
+    Operation *op = value.getDefiningOp();
+    const auto truth =
+        isa_and_present<arith::SelectOp, scf::IfOp>(op) ? decide(op->getOperand(0)) : std::nullopt;
+    return truth ? resolve(sideOf(cast<OpResult>(value), *truth)) : value;
+  }
+};
+
+/// Whether `value` is made from none of the values that `loop` carries.
+bool isFresh(Value value, scf::ForOp loop) {
+  SetVector<Value> needed;
+  needed.insert(value);
+  for (size_t i = 0; i < needed.size(); ++i)
+    if (Operation *op = needed[i].getDefiningOp(); op && loop->isProperAncestor(op))
+      op->walk([&](Operation *inner) { needed.insert_range(inner->getOperands()); });
+  return llvm::none_of(loop.getRegionIterArgs(), [&](Value old) { return needed.contains(old); });
 }
 
-bool Search::matchStep() {
+} // namespace
+
+/// The next best is a minimum or a maximum, or a select that amounts to one.
+bool Search::matchKey() {
   best = loop.getRegionIterArg(members[0]);
   next = loop.getYieldedValues()[members[0]];
-  const auto users = llvm::to_vector(best.getUsers());
-  if (users.size() != 2 || !llvm::is_contained(users, next.getDefiningOp()) || !next.hasOneUse())
-    return false;
-  Operation *test = users[users[0] == next.getDefiningOp()];
-  const auto order = Order::of(test);
-  if (!order || test->getBlock() != loop.getBody())
-    return false;
-  const bool isSwapped = test->getOperand(0) == best;
-  candidate = test->getOperand(isSwapped);
-  std::optional<bool> takesIfTrue;
-  for (OpOperand &use : test->getUses()) {
-    Operation *user = use.getOwner();
-    if (!isa<arith::SelectOp, scf::IfOp>(user) || use.getOperandNumber() != 0 ||
-        user->getNumResults() == 0 || !isMemoryEffectFree(user) ||
-        !llvm::all_of(user->getResults(), [&](OpResult r) { return addMember(r, takesIfTrue); }))
-      return false;
-  }
-  if (!takesIfTrue)
-    return false;
-  least = (order->isLess != isSwapped) == *takesIfTrue;
-  isUnsigned = order->isUnsigned;
   Operation *step = next.getDefiningOp();
-  if (isa<arith::SelectOp>(step)) {
-    ignoresTies = order->isStrict == *takesIfTrue;
-    return step->getOperand(0) == test->getResult(0);
+  if (!step || step->getNumOperands() < 2 || !best.getType().isIntOrFloat() ||
+      !llvm::is_contained(step->getOperands().take_back(2), best))
+    return false;
+  const OperandRange rivals = step->getOperands().take_back(2);
+  candidate = rivals[rivals[0] == best];
+  if (!isa<arith::SelectOp>(step)) {
+    least = step->getName().stripDialect().starts_with("min");
+    isUnsigned = isa<arith::MinUIOp, arith::MaxUIOp>(step);
+    return step->getName() == foldName();
   }
-  return step->getName() == foldName() && llvm::is_contained(step->getOperands(), candidate);
+  Operation *test = step->getOperand(0).getDefiningOp();
+  isUnsigned = isa<IntegerType>(best.getType()) && predicateOf(test).starts_with("u");
+  const Value ifLess = Outcome{candidate, best, isUnsigned, -1}.resolve(next),
+              ifGreater = Outcome{candidate, best, isUnsigned, 1}.resolve(next);
+  least = ifLess == candidate;
+  return ifLess != ifGreater;
+}
+
+/// A worse candidate must leave each member as it is, and a better one must replace it.
+bool Search::matchStep() {
+  if (!matchKey() || !isFresh(candidate, loop))
+    return false;
+  const auto outcome = [&](int merit) {
+    return Outcome{candidate, best, isUnsigned, least ? -merit : merit};
+  };
+  for (const auto [i, old, now] :
+       llvm::enumerate(loop.getRegionIterArgs(), loop.getYieldedValues()))
+    if (old != best && outcome(-1).resolve(now) == old && isFresh(outcome(1).resolve(now), loop))
+      members.push_back(i);
+  ignoresTies = llvm::all_of(members, [&](unsigned i) {
+    return outcome(0).resolve(loop.getYieldedValues()[i]) == loop.getRegionIterArg(i);
+  });
+  return members.size() > 1 || next.getDefiningOp<arith::SelectOp>();
 }
 
 std::optional<Search> Search::of(scf::ForOp loop, unsigned key) {
@@ -126,8 +150,9 @@ std::optional<Search> Search::in(scf::ForOp loop) {
     if (!search)
       continue;
     const Values results = search->results();
-    const Strand strand(loop, results);
-    if (strand.carriesOnly(results) && strand.canRunAhead(/*areIndependent=*/false))
+    const Strand strand(loop, results), rest = Strand::without(loop, results);
+    if (strand.carriesOnly(results) && strand.canRunAhead(/*areIndependent=*/false) &&
+        llvm::none_of(results, [&](Value result) { return rest.contains(result); }))
       return search;
   }
   return std::nullopt;
@@ -138,10 +163,11 @@ Values Search::results() const {
 }
 
 OperationName Search::foldName() const {
-  const StringRef name = isa<FloatType>(best.getType()) ? least ? "arith.minimumf" : "arith.maximumf"
-                         : isUnsigned                   ? least ? "arith.minui" : "arith.maxui"
-                         : least                        ? "arith.minsi"
-                                                        : "arith.maxsi";
+  const StringRef name = isa<FloatType>(best.getType())
+                             ? least ? "arith.minimumf" : "arith.maximumf"
+                         : isUnsigned ? least ? "arith.minui" : "arith.maxui"
+                         : least      ? "arith.minsi"
+                                      : "arith.maxsi";
   return {name, best.getContext()};
 }
 

@@ -25,8 +25,8 @@ public:
 
 private:
   static std::optional<Search> of(scf::ForOp loop, unsigned key);
+  bool matchKey();
   bool matchStep();
-  bool addMember(OpResult choice, std::optional<bool> &takesIfTrue);
   OperationName foldName() const;
   /// False if either is NaN.
   Value isWorse(Builder &b, Value x, Value y, bool orEqual) const;

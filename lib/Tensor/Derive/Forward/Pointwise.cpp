@@ -59,9 +59,7 @@ Value realPart(Arrays &b, Value z) {
 }
 
 /// The change of |z|, which is 0 at z = 0.
-Value radial(const Site &s) {
-  return realPart(s.t.b, s.times(s.x().call("sign").call("conj")));
-}
+Value radial(const Site &s) { return realPart(s.t.b, s.times(s.x().call("sign").call("conj"))); }
 
 Value ofAbs(const Site &s) {
   if (kindOf(s.x().value) == 'c')
@@ -86,6 +84,17 @@ Value ofExtremum(const Site &s) {
   const Term r = s.result();
   const Value share = choose(s.other().is(EQ, r), r.constant(0.5), r.constant(1)).value;
   return s.t.where(s.own().is(EQ, r), s.t.b.multiply(s.tangent(), share));
+}
+
+/// The same for two tangents, in the form of a search, so that a loop's running maximum stays one.
+Value ofRivals(Tangents &t, Operation *op) {
+  Arrays &b = t.b;
+  const Value x = op->getOperand(0), y = op->getOperand(1);
+  const ComparisonDirection wins = isa<MaxOp>(op) ? GT : LT;
+  const Value mean = b.multiply(b.add(t.of(x), t.of(y)), b.like(x, 0.5));
+  const Value otherwise =
+      b.select(b.compare(wins, y, x), t.of(y), t.where(b.compare(EQ, x, y), mean));
+  return b.select(b.compare(wins, x, y), t.of(x), otherwise);
 }
 
 /// Nothing passes where the operand equals a bound.
@@ -171,14 +180,16 @@ Values pointwiseTangents(Tangents &t, Operation *op) {
     return {};
   const Value result = op->getResult(0);
   if (auto select = dyn_cast<SelectOp>(op))
-    return {t.b.select(select.getPred(), t.orZero(select.getOnTrue()),
-                       t.orZero(select.getOnFalse()))};
+    return {
+        t.b.select(select.getPred(), t.orZero(select.getOnTrue()), t.orZero(select.getOnFalse()))};
   if (isa<ComplexOp, SubtractOp>(op)) {
     const Value x = op->getOperand(0), y = op->getOperand(1);
     if (isa<SubtractOp>(op) && !(t.of(x) && t.of(y)))
       return {t.of(x) ? t.of(x) : t.b.apply<NegOp>(t.of(y))};
     return {t.b.repeat(op, {t.orZero(x), t.orZero(y)}, shapeOf(result))};
   }
+  if (isa<MaxOp, MinOp>(op) && t.of(op->getOperand(0)) && t.of(op->getOperand(1)))
+    return {ofRivals(t, op)};
   Value total;
   for (OpOperand &use : op->getOpOperands()) {
     if (!t.of(use.get()))

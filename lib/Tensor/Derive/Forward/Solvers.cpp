@@ -99,7 +99,8 @@ Value ofCholesky(Tangents &t, Operation *op, bool isLower) {
   const Matrices m(b);
   const Value factor = op->getResult(0), l = m.part(isLower ? factor : m.adjoint(factor), GE);
   const Value da = m.hermitian(t.of(op->getOperand(0)), isLower);
-  const Value inner = m.solve(l, m.solve(l, da, true, true), false, true, false, Transpose::ADJOINT);
+  const Value inner =
+      m.solve(l, m.solve(l, da, true, true), false, true, false, Transpose::ADJOINT);
   const Value half = b.select(m.mask(inner, EQ), b.multiply(inner, b.like(inner, 0.5)), inner);
   const Value dl = m.product(l, m.part(half, GE));
   return isLower ? dl : m.adjoint(dl);
@@ -119,9 +120,8 @@ Value permutationOf(Arrays &b, Value pivots, int64_t rows) {
     const auto each = [&](Value one) {
       return b.broadcast(one, shapeOf(order), otherDims(last + 1, {}));
     };
-    const Value swapped =
-        b.select(b.compare(EQ, start, each(other)),
-                 each(b.dynamicSlice(order, starts, joined(batch, 1))), order);
+    const Value swapped = b.select(b.compare(EQ, start, each(other)),
+                                   each(b.dynamicSlice(order, starts, joined(batch, 1))), order);
     return Values{b.update(swapped, gatherAlong(b, order, other, last), starts)};
   };
   return b.loop(shapeOf(pivots).back(), start, exchange).getResult(1);
@@ -153,8 +153,8 @@ Values ofSpectrum(Tangents &t, Operation *op, bool isLower) {
   const Value inner =
       m.product(m.adjoint(v), m.product(m.hermitian(t.of(op->getOperand(0)), isLower), v));
   const Value gaps = b.subtract(m.inRows(w, v), m.inColumns(w, v));
-  return {m.product(v, t.over(m.part(inner, NE), gaps)),
-          b.convert(m.diagonal(inner), elementOf(w)), Value()};
+  return {m.product(v, t.over(m.part(inner, NE), gaps)), b.convert(m.diagonal(inner), elementOf(w)),
+          Value()};
 }
 
 /// A = U S V', with no more singular vectors than singular values.
@@ -223,9 +223,9 @@ Values ofLapack(Tangents &t, CustomCallOp call) {
   if (routine == "potrf") {
     // LAPACK leaves the other triangle as it was.
     const Value da = t.of(call.getOperand(0));
-    return {t.b.select(m.mask(da, is("uplo", 'L') ? GE : LE), ofCholesky(t, call, is("uplo", 'L')),
-                       da),
-            Value()};
+    return {
+        t.b.select(m.mask(da, is("uplo", 'L') ? GE : LE), ofCholesky(t, call, is("uplo", 'L')), da),
+        Value()};
   }
   if (routine == "getrf")
     return {ofLu(t, call), Value(), Value()};

@@ -1,6 +1,7 @@
 // The sweep, and the ops with regions.
 //
-//   y = while (v = x) { yield sin v }  ->  y, dy = while (v = x, dv = dx) { yield sin v, dv * cos v }
+//   y = while (v = x) { yield sin v }  ->  y, dy = while (v = x, dv = dx) { yield sin v, dv * cos v
+//   }
 #include "Tensor/Derive/Forward/Tangents.h"
 
 #include "mlir/IR/IRMapping.h"

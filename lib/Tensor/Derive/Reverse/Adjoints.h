@@ -54,7 +54,7 @@ bool loopAdjoints(Adjoints &a, WhileOp loop, ValueRange seeds);
 
 /// The padding under which windows that move by the old dilation, over `count` results that are
 /// spread by the old stride, meet each of `size` elements.
-std::array<int64_t, 2> transposedPadding(int64_t size, int64_t dilation, int64_t low,
-                                         int64_t reach, int64_t count, int64_t stride);
+std::array<int64_t, 2> transposedPadding(int64_t size, int64_t dilation, int64_t low, int64_t reach,
+                                         int64_t count, int64_t stride);
 
 } // namespace cotan::stablehlo

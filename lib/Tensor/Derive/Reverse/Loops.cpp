@@ -53,12 +53,12 @@ public:
         if (operand.getParentBlock() == &body)
           needed.insert(operand);
     });
-    residuals = Residuals::choose(body, needed.getArrayRef(), body.getArgument(counter.position),
-                                  a.linear);
+    residuals =
+        Residuals::choose(body, needed.getArrayRef(), body.getArgument(counter.position), a.linear);
     double bytes = 0;
     for (const Value value : residuals.kept)
-      bytes += isa<RankedTensorType>(value.getType()) ? static_cast<double>(bytesOf(value))
-                                                      : INFINITY;
+      bytes +=
+          isa<RankedTensorType>(value.getType()) ? static_cast<double>(bytesOf(value)) : INFINITY;
     constexpr double mostGrowth = 8;
     if (bytes + workOf(back) > mostGrowth * work ||
         bytes * static_cast<double>(trips) > static_cast<double>(a.tapeBytes)) {
@@ -68,7 +68,8 @@ public:
     emitRemark(loop.getLoc()) << "derivatives: this loop is reversed on whole arrays, and keeps "
                               << static_cast<int64_t>(bytes) << " bytes of each iteration";
     const ValueRange results = reverse.getResults().drop_front();
-    for (const auto [value, adjoint] : llvm::zip_equal(captured, results.drop_front(carried.size())))
+    for (const auto [value, adjoint] :
+         llvm::zip_equal(captured, results.drop_front(carried.size())))
       a.set(value, adjoint);
     for (const auto [i, adjoint] : llvm::zip(carried, results))
       a.add(loop->getOperand(i), adjoint);

@@ -41,8 +41,8 @@ bool transpose(Adjoints &a, SliceOp op, Value seed) {
   // Padding each of many small slices to the whole would take quadratic time.
   if (constexpr int64_t fewSlices = 8;
       countOf(seed) * fewSlices < countOf(x) && llvm::product_of(op.getStrides()) == 1) {
-    const Values starts = llvm::map_to_vector(op.getStartIndices(),
-                                              [&](int64_t start) { return b.index(start); });
+    const Values starts =
+        llvm::map_to_vector(op.getStartIndices(), [&](int64_t start) { return b.index(start); });
     addInPlace(a, x, starts, seed);
     return true;
   }
@@ -140,9 +140,9 @@ bool transposePicks(Adjoints &a, ReduceWindowOp op, Value seed) {
                     picks.getValue() == ComparisonDirection::GE ? -INFINITY : INFINITY) ||
       llvm::product_of(op.getWindowDimensions()) * countOf(seed) > mostOverlap * countOf(x))
     return false;
-  auto scatter = SelectAndScatterOp::create(
-      b, x.getType(), x, seed, b.like(op.getOperand(2), 0), op.getWindowDimensionsAttr(),
-      op.getWindowStridesAttr(), op.getPaddingAttr());
+  auto scatter = SelectAndScatterOp::create(b, x.getType(), x, seed, b.like(op.getOperand(2), 0),
+                                            op.getWindowDimensionsAttr(), op.getWindowStridesAttr(),
+                                            op.getPaddingAttr());
   b.combineWith(AddOp::getOperationName(), elementOf(x), scatter.getScatter());
   const Type scalar = op.getOperand(2).getType();
   Arrays inside(b.getLoc(), b.getContext());
@@ -171,8 +171,8 @@ bool transpose(Adjoints &a, ReduceWindowOp op, Value seed) {
     llvm::append_range(padding, transposedPadding(shapeOf(x)[i], spacing[i], ends[2 * i],
                                                   (op.getWindowDimensions()[i] - 1) * dilations[i],
                                                   shapeOf(seed)[i], strides[i]));
-  auto back = b.repeat(op, {seed, b.like(op.getOperand(1), 0)}, shapeOf(x))
-                  .getDefiningOp<ReduceWindowOp>();
+  auto back =
+      b.repeat(op, {seed, b.like(op.getOperand(1), 0)}, shapeOf(x)).getDefiningOp<ReduceWindowOp>();
   back.setWindowStrides(spacing);
   back.setBaseDilations(strides);
   back.setPaddingAttr(b.pairs(padding));
@@ -182,8 +182,8 @@ bool transpose(Adjoints &a, ReduceWindowOp op, Value seed) {
 
 } // namespace
 
-std::array<int64_t, 2> transposedPadding(int64_t size, int64_t dilation, int64_t low,
-                                         int64_t reach, int64_t count, int64_t stride) {
+std::array<int64_t, 2> transposedPadding(int64_t size, int64_t dilation, int64_t low, int64_t reach,
+                                         int64_t count, int64_t stride) {
   return {reach - low, (size - 1) * dilation + low - (count - 1) * stride};
 }
 

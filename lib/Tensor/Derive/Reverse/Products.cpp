@@ -63,8 +63,8 @@ public:
         strides(integersOf(op, "window_strides", rank, 1)),
         spacing(integersOf(op, "lhs_dilation", rank, 1)),
         dilations(integersOf(op, "rhs_dilation", rank, 1)),
-        reversal(integersOf(op, "window_reversal", rank)), ends(integersOf(op, "padding", 2 * rank)) {
-  }
+        reversal(integersOf(op, "window_reversal", rank)),
+        ends(integersOf(op, "padding", 2 * rank)) {}
 
   /// The seed, spread by the strides, under the reversed kernel with its features exchanged.
   Value toInput(Value kernel) {

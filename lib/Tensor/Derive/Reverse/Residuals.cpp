@@ -37,7 +37,9 @@ static double workOfElements(Operation *op) {
 
 double workOf(Operation *op) {
   const double whole = sizeOf(op->getResults());
-  const auto inPlace = [&](Value patch) { return splatOf(op->getOperand(0)) ? whole : sizeOf(patch); };
+  const auto inPlace = [&](Value patch) {
+    return splatOf(op->getOperand(0)) ? whole : sizeOf(patch);
+  };
   if (isView(op) || op->hasTrait<Pointwise>())
     return isView(op) ? 0 : workOfElements(op);
   return TypeSwitch<Operation *, double>(op)
@@ -50,15 +52,17 @@ double workOf(Operation *op) {
         return whole * static_cast<double>(llvm::product_of(pick(shapeOf(dot.getLhs()), summed)));
       })
       .Case([&](ConvolutionOp convolution) {
-        const int64_t features = convolution.getDimensionNumbers().getKernelOutputFeatureDimension();
+        const int64_t features =
+            convolution.getDimensionNumbers().getKernelOutputFeatureDimension();
         const Value kernel = convolution.getRhs();
-        return whole * static_cast<double>(
-                           llvm::product_of(pick(shapeOf(kernel), otherDims(rankOf(kernel), features))));
+        return whole * static_cast<double>(llvm::product_of(
+                           pick(shapeOf(kernel), otherDims(rankOf(kernel), features))));
       })
       .Case([&](WhileOp loop) {
         const std::optional<Counter> counter = Counter::of(loop);
         const std::optional<int64_t> trips = counter ? counter->tripsOf(loop) : std::nullopt;
-        return workOf(loop.getBody().front()) * (trips ? static_cast<double>(*trips) : unknownTrips);
+        return workOf(loop.getBody().front()) *
+               (trips ? static_cast<double>(*trips) : unknownTrips);
       })
       .Case<CaseOp, IfOp, nn::TransposedOp>([&](auto) {
         double work = isa<nn::TransposedOp>(op) ? whole + sizeOf(op->getOperands()) : 0;
@@ -66,7 +70,8 @@ double workOf(Operation *op) {
           work += workOf(side.front());
         return work;
       })
-      .Case<ConcatenateOp, ReduceOp, ReduceWindowOp>([&](auto) { return sizeOf(op->getOperands()); })
+      .Case<ConcatenateOp, ReduceOp, ReduceWindowOp>(
+          [&](auto) { return sizeOf(op->getOperands()); })
       .Default([&](auto) { return 2 * keeping * (whole + sizeOf(op->getOperands())); });
 }
 

@@ -1,4 +1,5 @@
-// What the reverse of a loop over whole arrays keeps from each iteration, and what it computes again.
+// What the reverse of a loop over whole arrays keeps from each iteration, and what it computes
+// again.
 #pragma once
 
 #include "Tensor/Derive/Varied.h"
