@@ -99,7 +99,9 @@ def _lower_rule(ctx: Any, *values: Any, primal: Any, pullback: Any) -> Arrays:
         return _op("nn.transposed", types, given, outputs, adjoints)
 
     ruled = iter(_op("nn.custom_jvp", types, [*outputs, *inputs], inputs, tangents))
-    return [next(ruled) if is_inexact(a) else r for r, a in zip(results, ctx.avals_out, strict=True)]
+    return [
+        next(ruled) if is_inexact(a) else r for r, a in zip(results, ctx.avals_out, strict=True)
+    ]
 
 
 _detach = _primitive("cotan_detach", lambda aval: [aval], _lower_detach)
@@ -182,7 +184,10 @@ def _lower_request(ctx: Any, *values: Any, jaxpr: Any) -> Arrays:
 
     def seeds() -> Arrays:
         first, *rest = filter(is_inexact, results)
-        return [jax.numpy.ones(first.shape, first.dtype), *(jax.numpy.zeros(a.shape, a.dtype) for a in rest)]
+        return [
+            jax.numpy.ones(first.shape, first.dtype),
+            *(jax.numpy.zeros(a.shape, a.dtype) for a in rest),
+        ]
 
     def body(*varied: Any) -> Arrays:
         return _emit(ctx, functools.partial(_run, marked), ctx.avals_in, [*values[:count], *varied])

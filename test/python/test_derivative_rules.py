@@ -254,7 +254,12 @@ def test_convolutions(inputs, settings, layout):
 def test_fourier_transforms(length):
     def function(x, z):
         real = jnp.fft.rfft(x), jnp.fft.rfft2(x), jnp.fft.irfft(z, length)
-        return *real, jnp.fft.irfft2(jnp.fft.rfft2(x) ** 2, x.shape), jnp.fft.fft2(z), jnp.fft.ifft(z)
+        return (
+            *real,
+            jnp.fft.irfft2(jnp.fft.rfft2(x) ** 2, x.shape),
+            jnp.fft.fft2(z),
+            jnp.fft.ifft(z),
+        )
 
     derivatives_agree(function, normal(3, length), normal(3, 4, dtype=C128))
 

@@ -92,7 +92,9 @@ def test_rules_in_a_loop_over_arrays():
 
 def test_rules_in_a_loop_over_elements():
     def function(x):
-        return lax.fori_loop(0, x.size, lambda i, s: jax.nn.relu(s / 2 + straight_through(x[i])), 0.0)
+        return lax.fori_loop(
+            0, x.size, lambda i, s: jax.nn.relu(s / 2 + straight_through(x[i])), 0.0
+        )
 
     as_jax(function, normal(30))
 

@@ -178,7 +178,8 @@ def smoothed(x):
 
 
 @pytest.mark.parametrize(
-    "function", [smoothed, lambda h: recurrent(h.reshape(9, 16), *map(jnp.array, RECURRENT[1:])).sum()]
+    "function",
+    [smoothed, lambda h: recurrent(h.reshape(9, 16), *map(jnp.array, RECURRENT[1:])).sum()],
 )
 def test_second_derivatives_in_each_order(function):
     x, v, one = normal(144), normal(144, seed=1), np.array(1.0)

@@ -103,7 +103,9 @@ def test_a_search_settles_ties_and_nan_as_its_loop_does(test, form):
     raised, unraised = cotan.compile(lowered), cotan.compile(lowered, debug="no-raise")
     holes = [np.where(np.arange(LONG) == at, np.nan, ties) for at in (0, 5, LONG // 2, LONG - 1)]
     for x, start in itertools.product([ties, ties * 0, *holes], [0.0, 3.0, -9.0, np.nan]):
-        for ours, plain in zip(raised(x, np.array(start)), unraised(x, np.array(start)), strict=True):
+        for ours, plain in zip(
+            raised(x, np.array(start)), unraised(x, np.array(start)), strict=True
+        ):
             assert ours.tobytes() == plain.tobytes()
 
 
