@@ -19,8 +19,8 @@ static bool isLinear(Operation *op, const Activity &activity) {
   if (isa<arith::DivFOp>(op))
     return !varies(1);
   return op->hasTrait<OpTrait::IsTerminator>() || Loop(op) ||
-         isa<arith::AddFOp, arith::ExtFOp, arith::NegFOp, arith::SelectOp, arith::SubFOp,
-             arith::TruncFOp, LLVM::StoreOp>(op) ||
+         isa<AccumulateOp, arith::AddFOp, arith::ExtFOp, arith::NegFOp, arith::SelectOp,
+             arith::SubFOp, arith::TruncFOp, LLVM::StoreOp>(op) ||
          llvm::none_of(llvm::seq(op->getNumOperands()), varies);
 }
 

@@ -52,8 +52,9 @@ def _traced_value_and_grad(
 
 def _check_scalar(value: Any) -> None:
     import jax
+    from jax.extend.core import valid_jaxtype
 
-    kind = jax.typeof(value) if jax.core.valid_jaxtype(value) else None
+    kind = jax.typeof(value) if valid_jaxtype(value) else None
     if kind is None or kind.shape or not jax.numpy.issubdtype(kind.dtype, jax.numpy.floating):
         found = type(value).__name__ if kind is None else kind.str_short()
         raise TypeError(

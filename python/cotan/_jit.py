@@ -30,7 +30,8 @@ def _type_of(leaf: Any) -> object:
 
 def _specialise(
     function: Function, tree: Any, leaves: list[Any], options: dict[str, Any]
-) -> _Specialisation:
+) -> _Specialisation | None:
+    """None if the function uses values that one of JAX's transformations is tracing."""
     import jax
 
     from cotan._primitives import lower
@@ -52,6 +53,8 @@ def _specialise(
         return values
 
     traced = jax.jit(flat, keep_unused=True).trace(*leaves)
+    if len(traced.jaxpr.in_avals) > len(leaves):
+        return None
     program = compile(lower(traced), **options)
     prepare: list[tuple[int, Function]] = []
     for place, (leaf, expected) in enumerate(zip(leaves, program.inputs, strict=True)):
@@ -106,7 +109,10 @@ def _wrap(
         key = tree, tuple(map(_type_of, leaves)), constants, jax.enable_x64.value
         found = known.get(key)
         if found is None:
-            found = known[key] = _specialise(bound, tree, leaves, options)
+            found = _specialise(bound, tree, leaves, options)
+            if found is None:
+                return bound(*args, **kwargs)
+            known[key] = found
         for place, step in found.prepare:
             leaves[place] = step(leaves[place])
         values = list(found.program(*leaves))

@@ -6,6 +6,7 @@ them. Outside Cotan, as under `jax.jit`, a request is answered by `jax.vjp`.
 
 import contextvars
 import functools
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,7 +17,8 @@ from jax.interpreters import ad, batching, mlir
 
 Arrays = Sequence[Any]
 
-# JAX lets its own terminator end only its own ops.
+# JAX lets its own terminator end only its own ops. And it finds no function from inside an unknown
+# op with just one region, which might be a table of symbols, so each has a second that is empty.
 _STAND_IN, _TERMINATOR = "nn.stand_in_for_return", "stablehlo.return"
 _USERS_RULES = {"custom_jvp_call", "custom_vjp_call"}
 # These become library calls or iterations, which JAX's rules do not go through.
@@ -35,7 +37,7 @@ def lower(traced: Any) -> str:
         text: str = traced.lower(lowering_platforms=("cpu",)).as_text()
     finally:
         _for_cotan.reset(token)
-    return text.replace(_STAND_IN, _TERMINATOR)
+    return re.sub(rf"{_STAND_IN}(.*\s*}}), {{\s*}}", rf"{_TERMINATOR}\1", text)
 
 
 def is_inexact(aval: Any) -> bool:
@@ -67,7 +69,7 @@ def _op(
 ) -> list[Any]:
     """An op with a region. `results` are types, and `arguments` values of the types wanted."""
     ir.Context.current.allow_unregistered_dialects = True
-    op = ir.Operation.create(name, list(results), list(operands), regions=1)
+    op = ir.Operation.create(name, list(results), list(operands), regions=2)
     block = op.regions[0].blocks.append(*(value.type for value in arguments))
     with ir.InsertionPoint(block):
         ir.Operation.create(_STAND_IN, [], list(body(*block.arguments)))
@@ -192,7 +194,7 @@ def _lower_request(ctx: Any, *values: Any, jaxpr: Any) -> Arrays:
     def body(*varied: Any) -> Arrays:
         return _emit(ctx, functools.partial(_run, marked), ctx.avals_in, [*values[:count], *varied])
 
-    types = [mlir.aval_to_ir_type(aval) for aval in ctx.avals_out]
+    types = [mlir.aval_to_ir_type(ctx.module_context, aval) for aval in ctx.avals_out]
     varied = values[count:]
     return _op("nn.vjp", types, [*varied, *_emit(ctx, seeds, [], [])], varied, body)
 

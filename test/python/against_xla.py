@@ -72,14 +72,14 @@ def derivatives_agree(function, *inputs, wrt=None, roundings=1024, like=None):
     program = cotan.compile(jax.jit(function, keep_unused=True).lower(*inputs), debug="verify")
     varied = [inputs[i] for i in wrt]
     tangents = directions(varied)
-    seeds = directions(jax.eval_shape(partial(function, inputs, wrt), *varied), seed=9)
+    seeds = directions(list(filter(is_inexact, program.outputs)), seed=9)
 
     @jax.jit
-    def by_jax(*inputs):
+    def by_jax(inputs, tangents):
         chosen, varied = partial(like or function, inputs, wrt), [inputs[i] for i in wrt]
         return jax.jvp(chosen, varied, tangents)[1], jax.vjp(chosen, *varied)[1](seeds)
 
-    pushed, pulled = by_jax(*inputs)
+    pushed, pulled = by_jax(inputs, tangents)
     for actual, expected in zip(program.jvp(wrt)(*inputs, *tangents), pushed, strict=True):
         expect_same(actual, expected, roundings)
     for actual, expected in zip(program.vjp(wrt)(*inputs, *seeds), pulled, strict=True):

@@ -148,3 +148,32 @@ def _gather(choose, i, value, state):
 
 
 _STEPS = [_sum, _product, _extreme, _search, _scan, _scan_in_memory, _scatter, _gather]
+
+
+def nested_control(seed):
+    """Loops and branches inside each other, on whole arrays and on elements, which use values from
+    any level outside."""
+
+    def block(random, values, depth):
+        def pick():
+            return values[random.integers(len(values))]
+
+        inner = random.integers(2**31, size=2)
+
+        def part(which, *more):
+            return block(np.random.default_rng(inner[which]), [*values, *more], depth - 1)
+
+        x, y = pick(), pick()
+        kind = random.integers(1, 6) if depth else 0
+        if kind in (1, 2):
+            x = lax.fori_loop(0, kind + 1, lambda i, z: part(0, z, z * i / 2) + z / 2, x)
+        elif kind == 3:
+            x = lax.cond(y[3] > y[5], lambda: part(0), lambda: part(1))
+        elif kind == 4:
+            x = lax.fori_loop(1, 9, lambda i, z: z.at[i].add(z[i - 1] * y[i] / 2), part(0))
+        elif kind == 5:
+            x = part(0, part(1))
+        return jnp.sin(x) * jnp.cos(y) + jnp.roll(values[-1], 1) / 2
+
+    inputs = np.random.default_rng(seed).normal(size=(2, 70))
+    return lambda *arrays: block(np.random.default_rng(seed), list(arrays), 4), list(inputs)

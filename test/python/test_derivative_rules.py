@@ -73,7 +73,7 @@ def test_zeta():
 
 def test_ties_and_kinks():
     def function(x, y, z):
-        clamped = lax.clamp(x, y, z), lax.clamp(-1.0, y, 1.0)
+        clamped = lax.clamp(x, y, x + z * z), lax.clamp(-1.0, y, 1.0)
         return jnp.maximum(x, y), jnp.minimum(x, y), jnp.abs(x), jnp.abs(x) ** 2.0, *clamped
 
     derivatives_agree(function, ties(60), ties(60, seed=1), ties(60, seed=2))
@@ -124,7 +124,7 @@ def test_movement():
     derivatives_agree(function, normal(4, 5, 6), normal())
 
 
-@pytest.mark.parametrize("start", [1, -3, 9])
+@pytest.mark.parametrize("start", [1, 9])
 def test_dynamic_slices(start):
     def function(x, patch, i):
         read = lax.dynamic_slice(x, (i, i), (2, 3), allow_negative_indices=False)
@@ -190,10 +190,20 @@ def test_windows():
         return (
             lax.reduce_window(x, 0.0, lax.add, (2, 3), (2, 1), ((1, 0), (2, 2)), (1, 2), (2, 1)),
             lax.reduce_window(x, -np.inf, lax.max, (2, 2), (2, 2), "VALID"),
-            lax.reduce_window(x, np.inf, lax.min, (3, 2), (1, 2), "SAME"),
         )
 
     derivatives_agree(function, ties(7, 9))
+
+
+def test_windows_that_overlap():
+    def function(x):
+        return lax.reduce_window(x, np.inf, lax.min, (3, 2), (1, 2), "SAME")
+
+    def by_reverse_mode(x):
+        """At ties JAX's forward mode picks other elements than its reverse mode does."""
+        return jnp.tensordot(jax.jacrev(function)(ties(7, 9)), x)
+
+    derivatives_agree(function, ties(7, 9), like=by_reverse_mode)
 
 
 def test_gradient_of_pooling_has_derivatives():

@@ -103,6 +103,27 @@ def test_a_rule_that_is_not_linear_in_a_loop_over_elements():
     as_jax(lambda x: lax.fori_loop(0, x.size, lambda i, s: 3 * clipped(s) + x[i], 0.0), normal(9))
 
 
+def until_small(step):
+    return lambda x: lax.while_loop(lambda s: s > 0.1, step, x)
+
+
+def test_a_rule_in_a_loop_of_unknown_length():
+    assert cotan.grad(until_small(lambda s: jax.nn.relu(s) / 2))(1.0) == 1 / 16
+    with pytest.raises(cotan.CompileError, match=r"(?s)has a custom rule.*constant number of"):
+        cotan.grad(until_small(lambda s: clipped(s) / 2))(1.0)
+
+
+def test_gradients_of_loops_inside_a_loop():
+    def energy(q):
+        return lax.fori_loop(1, q.size, lambda i, e: jnp.sin(e) + q[i] * q[i - 1], 0.0)
+
+    def descent(grad):
+        return lambda q: lax.fori_loop(0, 5, lambda _, q: q - grad(energy)(q) / 9, q).prod()
+
+    q = normal(7)
+    same_trees(cotan.grad(descent(cotan.grad))(q), jax.grad(descent(jax.grad))(q))
+
+
 def test_library_calls_have_jaxs_rules():
     def function(a):
         q, r = jnp.linalg.qr(a)
@@ -184,5 +205,7 @@ def test_a_transform_in_an_uncounted_loop():
     def function(x, n):
         return lax.fori_loop(0, n, lambda _, x: jnp.fft.irfft(jnp.fft.rfft(x) ** 2), x)
 
-    with pytest.raises(cotan.CompileError, match="give the loop a constant number of iterations"):
+    with pytest.raises(
+        cotan.CompileError, match="give the loop around it a constant number of iterations"
+    ):
         cotan.compile(jax.jit(function).lower(X, 2)).vjp()

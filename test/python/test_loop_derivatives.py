@@ -1,5 +1,9 @@
 """Derivatives of loops and branches: against JAX, against each other, and against differences."""
 
+import os
+import subprocess
+import sys
+
 import cotan
 import jax
 import jax.numpy as jnp
@@ -8,7 +12,7 @@ import numpy as np
 import pytest
 from against_xla import derivatives_agree, directions, expect_same, integers, is_inexact, normal
 from jax import lax
-from random_loops import long_loop, random_loops
+from random_loops import long_loop, nested_control, random_loops
 
 
 def compiled(function, *inputs, **options):
@@ -54,6 +58,12 @@ def test_random_long_loops_raised_and_unraised(seed):
     )
     for ours, plain in zip(raised, unraised, strict=True):
         expect_same(ours, plain, 1e7)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_random_nests_of_loops_and_branches(seed):
+    function, inputs = nested_control(seed)
+    derivatives_agree(function, *inputs, roundings=1e5)
 
 
 def newton(a, tolerance):
@@ -115,15 +125,23 @@ def test_uncounted_loop_over_arrays():
     derivatives_agree(recurrent, *RECURRENT, np.int32(7), like=lambda *all: recurrent(*all[:3]))
 
 
-@pytest.mark.parametrize("counted", [True, False])
-def test_a_small_budget_gives_the_same_gradient(counted, monkeypatch):
-    def diffuse(u, rate, steps=400):
-        return lax.fori_loop(0, steps, lambda _, u: u + rate * jnp.sin(jnp.roll(u, 1) - u), u)
+def diffuse(u, rate, steps=400):
+    return lax.fori_loop(0, steps, lambda _, u: u + rate * jnp.sin(jnp.roll(u, 1) - u), u)
 
-    monkeypatch.setenv("COTAN_TAPE_BUDGET", "200K")
-    inputs = normal(500), np.array(0.01), *([] if counted else [np.int32(400)])
-    program = derivatives_agree(diffuse, *inputs, like=lambda u, rate, *_: diffuse(u, rate))
-    assert "checkpoint" in program.explain()
+
+def check_checkpoints():
+    for steps in ([], [np.int32(400)]):
+        program = derivatives_agree(
+            diffuse, normal(500), np.array(0.01), *steps, like=lambda *all: diffuse(*all[:2])
+        )
+        assert "is checkpointed" in program.explain()
+
+
+def test_a_small_budget_gives_the_same_gradient():
+    # A process reads its budget once.
+    settings = {"COTAN_TAPE_BUDGET": "200K", "PYTHONPATH": os.pathsep.join(sys.path)}
+    script = f"import {__name__} as tests; tests.check_checkpoints()"
+    subprocess.run([sys.executable, "-Bc", script], env=os.environ | settings, check=True)
 
 
 def test_branches_in_a_scan():

@@ -94,8 +94,7 @@ Value conjugate(Arrays &b, Value value) {
 /// Moves the region of `op` into `main`, and returns what that takes before the tangents.
 Values moveBody(nn::TransposedOp op, func::FuncOp main) {
   Arrays outside(op);
-  SetVector<Value> captured;
-  getUsedValuesDefinedAbove(op.getBody(), captured);
+  const SetVector<Value> captured = capturesOf(op);
   main.getBody().takeBody(op.getBody());
   Block &body = main.front();
   Varied linear;
@@ -152,6 +151,15 @@ mlir::LogicalResult cotan::outlineTransposes(mlir::ModuleOp module) {
   using namespace stablehlo;
   SmallVector<nn::TransposedOp> ops;
   module.walk([&](nn::TransposedOp op) { ops.push_back(op); });
+  for (const nn::TransposedOp op : ops)
+    if (op->getParentOfType<nn::TransposedOp>()) {
+      InFlightDiagnostic error = emitError(op->getLoc());
+      error << "this has a custom rule or a gradient of its own, which reverse mode cannot take "
+               "inside a loop whose number of iterations is not constant";
+      error.attachNote(UnknownLoc::get(module.getContext()))
+          << "give the loop a constant number of iterations, as lax.scan does";
+      return failure();
+    }
   for (const auto [number, op] : llvm::enumerate(ops))
     outline(op, module, ("transposed" + Twine(number)).str());
   return success();

@@ -1,12 +1,21 @@
 #include "Tensor/Derive/Varied.h"
 
-#include "mlir/Transforms/RegionUtils.h"
-
 namespace cotan::stablehlo {
+
+SetVector<Value> capturesOf(Operation *op) {
+  SetVector<Value> captured;
+  for (Region &region : op->getRegions())
+    region.walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands())
+        if (!region.isAncestor(operand.getParentRegion()))
+          captured.insert(operand);
+    });
+  return captured;
+}
 
 SetVector<Value> inputsOf(Operation *op) {
   SetVector<Value> inputs(op->operand_begin(), op->operand_end());
-  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  inputs.insert_range(capturesOf(op));
   return inputs;
 }
 

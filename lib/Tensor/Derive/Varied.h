@@ -7,7 +7,10 @@ namespace cotan::stablehlo {
 
 using Values = SmallVector<Value>;
 
-/// The operands of `op`, and the values that its regions use from outside.
+/// The values that the regions of `op` use from outside. MLIR's own function finds only those of
+/// enclosing regions, while a reverse loop that is being built uses those of the forward loop.
+SetVector<Value> capturesOf(Operation *op);
+/// Those and the operands.
 SetVector<Value> inputsOf(Operation *op);
 inline Operation *yieldOf(Region &region) { return region.front().getTerminator(); }
 

@@ -37,14 +37,19 @@ static func::FuncOp functionOf(Operation *kernel, Values &arguments) {
   function.setPrivate();
   Builder b(kernel->getLoc(), function.addEntryBlock());
   IRMapping mapping;
-  for (const Value value : used) {
-    if (matchPattern(value, m_Constant())) {
+  // Complex numbers are taken apart later, within each function.
+  const std::function<void(Value)> bring = [&](Value value) {
+    if (mapping.contains(value))
+      return;
+    if (matchPattern(value, m_Constant()) || isa<ComplexType>(value.getType())) {
+      llvm::for_each(value.getDefiningOp()->getOperands(), bring);
       b.clone(*value.getDefiningOp(), mapping);
     } else {
       arguments.push_back(value);
       mapping.map(value, b.getBlock()->addArgument(value.getType(), value.getLoc()));
     }
-  }
+  };
+  llvm::for_each(used, bring);
   func::ReturnOp::create(b, b.clone(*kernel, mapping)->getResults());
   function.setType(b.getFunctionType(b.getBlock()->getArgumentTypes(), kernel->getResultTypes()));
   return function;

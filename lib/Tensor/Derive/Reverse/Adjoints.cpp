@@ -1,11 +1,10 @@
-// The sweep, branches, and the ops that are left to the engine.
+// The sweep, and branches.
 //
 // The adjoint of an array is one value that is passed from each use to the one before it, also into
 // and out of loops and branches. A use that reads a few elements so adds to just those, in place.
 #include "Tensor/Derive/Reverse/Adjoints.h"
 
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace cotan::stablehlo {
 
@@ -30,9 +29,7 @@ Values Adjoints::inScope(function_ref<Values()> body) {
 }
 
 Values Adjoints::capturedBy(Operation *op) const {
-  SetVector<Value> captured;
-  getUsedValuesDefinedAbove(op->getRegions(), captured);
-  return llvm::filter_to_vector(captured, [&](Value value) { return linear.has(value); });
+  return llvm::filter_to_vector(capturesOf(op), [&](Value value) { return linear.has(value); });
 }
 
 void Adjoints::emitCopy(Block &block, IRMapping mapping, ValueRange seeds) {
@@ -80,47 +77,6 @@ void Adjoints::emitTransposed(nn::TransposedOp op, ValueRange seeds) {
     b.clone(step, mapping);
   for (const auto [operand, image] : llvm::zip_equal(op.getOperands(), body.back().getOperands()))
     add(operand, mapping.lookupOrDefault(image));
-}
-
-/// `op` with the views that feed it, which cost nothing where they are read.
-static SmallVector<Operation *> withViews(Operation *op) {
-  SmallVector<Operation *> ops;
-  DenseSet<Operation *> seen;
-  const std::function<void(Operation *)> visit = [&](Operation *user) {
-    for (const Value input : inputsOf(user))
-      if (Operation *source = input.getDefiningOp();
-          isView(source) && source->getBlock() == op->getBlock() && seen.insert(source).second)
-        visit(source);
-    ops.push_back(user);
-  };
-  visit(op);
-  return ops;
-}
-
-void Adjoints::emitKernel(Operation *op, ValueRange seeds) {
-  const SmallVector<Operation *> ops = withViews(op);
-  SetVector<Value> inputs;
-  for (Operation *each : ops)
-    for (const Value input : inputsOf(each))
-      if (linear.has(input) && !llvm::is_contained(ops, input.getDefiningOp()))
-        inputs.insert(input);
-  auto kernel = nn::TransposedOp::create(
-      b, ValueRange(inputs.getArrayRef()).getTypes(),
-      llvm::filter_to_vector(seeds, [](Value seed) { return seed != nullptr; }));
-  Arrays inside(op->getLoc(), b.getContext());
-  Block *body = inside.createBlock(&kernel.getBody());
-  IRMapping mapping;
-  for (const Value input : inputs)
-    mapping.map(input, body->addArgument(input.getType(), op->getLoc()));
-  for (Operation *each : ops)
-    inside.clone(*each, mapping);
-  Values returned;
-  for (const auto [result, seed] : llvm::zip_equal(op->getResults(), seeds))
-    if (seed)
-      returned.push_back(mapping.lookup(result));
-  ReturnOp::create(inside, returned);
-  for (const auto [input, adjoint] : llvm::zip_equal(inputs, kernel.getResults()))
-    add(input, adjoint);
 }
 
 void Adjoints::emit(Operation *op, ValueRange seeds) {

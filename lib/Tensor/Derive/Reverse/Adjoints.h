@@ -41,6 +41,7 @@ private:
   void emitBranch(Operation *op, ValueRange seeds);
   void emitTransposed(nn::TransposedOp op, ValueRange seeds);
   void emitKernel(Operation *op, ValueRange seeds);
+  void expandRules(nn::TransposedOp kernel);
 
   DenseMap<Value, Value> adjoints;
   bool failed = false;
@@ -51,6 +52,10 @@ bool arithmeticAdjoints(Adjoints &a, Operation *op, Value seed);
 bool movementAdjoints(Adjoints &a, Operation *op, Value seed);
 bool productAdjoints(Adjoints &a, Operation *op, Value seed);
 bool loopAdjoints(Adjoints &a, WhileOp loop, ValueRange seeds);
+
+/// Whether the body is linear, and in ops that all have transposes. That of a rule which clips its
+/// gradient is not, nor is one that is there for the engine.
+bool isPlainRule(nn::TransposedOp rule);
 
 /// The padding under which windows that move by the old dilation, over `count` results that are
 /// spread by the old stride, meet each of `size` elements.

@@ -33,6 +33,14 @@ bool worksOnArrays(WhileOp loop, const Varied &linear) {
   return loop.getBody().walk(visit).wasInterrupted();
 }
 
+/// The engine cannot reverse a loop that has a pullback inside.
+bool holdsPullback(WhileOp loop) {
+  const auto visit = [](nn::TransposedOp op) {
+    return isPlainRule(op) ? WalkResult::advance() : WalkResult::interrupt();
+  };
+  return loop.getBody().walk(visit).wasInterrupted();
+}
+
 class Reversal {
 public:
   Reversal(Adjoints &a, WhileOp loop, Counter counter, int64_t trips)
@@ -43,7 +51,7 @@ public:
         carried.push_back(i);
   }
 
-  bool run(ValueRange seeds) {
+  bool run(ValueRange seeds, bool isOnlyWay) {
     const double work = workOf(body);
     emitReverse(seeds);
     Block &back = reverse.getBody().front();
@@ -60,8 +68,9 @@ public:
       bytes +=
           isa<RankedTensorType>(value.getType()) ? static_cast<double>(bytesOf(value)) : INFINITY;
     constexpr double mostGrowth = 8;
-    if (bytes + workOf(back) > mostGrowth * work ||
-        bytes * static_cast<double>(trips) > static_cast<double>(a.tapeBytes)) {
+    const bool isDear = bytes + workOf(back) > mostGrowth * work ||
+                        bytes * static_cast<double>(trips) > static_cast<double>(a.tapeBytes);
+    if (isOnlyWay ? std::isinf(bytes) : isDear) {
       a.linear.erase(reverse);
       return false;
     }
@@ -173,9 +182,10 @@ private:
 bool loopAdjoints(Adjoints &a, WhileOp loop, ValueRange seeds) {
   const std::optional<Counter> counter = Counter::of(loop);
   const std::optional<int64_t> trips = counter ? counter->tripsOf(loop) : std::nullopt;
-  if (!trips || *trips == 0 || !worksOnArrays(loop, a.linear))
+  const bool isOnlyWay = holdsPullback(loop);
+  if (!trips || *trips == 0 || !(isOnlyWay || worksOnArrays(loop, a.linear)))
     return false;
-  return Reversal(a, loop, *counter, *trips).run(seeds);
+  return Reversal(a, loop, *counter, *trips).run(seeds, isOnlyWay);
 }
 
 } // namespace cotan::stablehlo
