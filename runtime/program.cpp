@@ -56,3 +56,10 @@ cotan_status cotan_program_call(cotan_entry entry, int64_t workspace_bytes,
   giveBlock(workspace);
   return COTAN_OK;
 }
+
+cotan_status cotan_program_call_leaf(cotan_entry entry, const void *const *inputs,
+                                     void *const *outputs) {
+  const DefaultArithmetic arithmetic;
+  entry(inputs, outputs, nullptr);
+  return COTAN_OK;
+}

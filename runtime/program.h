@@ -13,6 +13,9 @@ typedef void (*cotan_entry)(const void *const *inputs, void *const *outputs, voi
 /** Allocates nothing once it has run, and may run on several threads at once. */
 cotan_status cotan_program_call(cotan_entry entry, int64_t workspace_bytes,
                                 const void *const *inputs, void *const *outputs);
+/** The same, and quicker, for an entry that needs neither a workspace nor the runtime. */
+cotan_status cotan_program_call_leaf(cotan_entry entry, const void *const *inputs,
+                                     void *const *outputs);
 
 #ifdef __cplusplus
 }

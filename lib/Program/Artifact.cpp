@@ -12,10 +12,11 @@ llvm::StringRef Remark::topic() const {
   return start.size() == text.size() || start.ends_with("loop") ? "loops" : start;
 }
 
-bool Artifact::needsLapack() const {
+bool Artifact::imports(llvm::StringRef prefix) const {
   const auto file = cantFail(llvm::object::ObjectFile::createObjectFile({object, entryName}));
-  return llvm::any_of(file->symbols(), [](const llvm::object::SymbolRef &symbol) {
-    return cantFail(symbol.getName()).starts_with("cotan_lapack_");
+  return llvm::any_of(file->symbols(), [&](const llvm::object::SymbolRef &symbol) {
+    return (cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined) &&
+           cantFail(symbol.getName()).starts_with(prefix);
   });
 }
 

@@ -23,7 +23,11 @@ struct Artifact {
   /// An object file that defines `entryName`, as TensorPipelines.h describes it.
   std::string object;
 
-  bool needsLapack() const;
+  bool needsLapack() const { return imports("cotan_lapack_"); }
+  bool needsRuntime() const { return imports("cotan_"); }
+
+private:
+  bool imports(llvm::StringRef prefix) const;
 };
 
 /// A line of JSON, and then the object file.

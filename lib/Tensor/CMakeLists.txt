@@ -5,10 +5,11 @@ add_subdirectory(Lower)
 cotan_library(CotanTensor
   SOURCES Dispatch/Fuse.cpp Dispatch/Locality.cpp
           Dispatch/PlanTiles.cpp Dispatch/Schedule.cpp Dispatch/Tiles.cpp
-          Gather/Gather.cpp Gather/Paths.cpp
-          Indices/Pieces.cpp Indices/Ranges.cpp Indices/Split.cpp Indices/Tidy.cpp Indices/Work.cpp
-          Kernels/Cpu.cpp Kernels/Kernelise.cpp Kernels/Link.cpp Kernels/Outline.cpp
-          Kernels/Types.cpp
+          Gather/Gather.cpp Gather/Paths.cpp Gather/Terms.cpp
+          Indices/Pieces.cpp Indices/Ranges.cpp Indices/Split.cpp Indices/Tidy.cpp
+          Indices/Version.cpp Indices/Work.cpp
+          Kernels/Cpu.cpp Kernels/Join.cpp Kernels/Kernelise.cpp Kernels/Link.cpp
+          Kernels/Outline.cpp Kernels/Types.cpp
           Memory/Bufferise.cpp Memory/Layouts.cpp Memory/Occupancy.cpp Memory/ReplaceTensors.cpp
           Memory/Spaces.cpp
           Nests/Complex.cpp Nests/Control.cpp Nests/Elementwise.cpp Nests/Indexing.cpp

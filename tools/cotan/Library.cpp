@@ -94,16 +94,20 @@ std::string entryPoints(const Artifact &artifact, const CodeGenerator &generator
   if (artifact.needsLapack())
     checks += "  int64_t cotan_lapack_open(void);\n"
               "  if (!cotan_lapack_open()) return COTAN_NO_LAPACK;\n";
+  const std::string call =
+      artifact.workspaceBytes == 0 && !artifact.needsRuntime()
+          ? formatv("cotan_program_call_leaf({0}", entryName).str()
+          : formatv("cotan_program_call({0}, {1}", entryName, artifact.workspaceBytes).str();
   const auto &inputs = artifact.signature.inputs, &outputs = artifact.signature.outputs;
   return formatv(R"(#include "runtime/program.h"
 void {0}(const void *const *, void *const *, void *);
 static cotan_status run(const void *const *inputs, void *const *outputs) {{
-{1}  return cotan_program_call({0}, {2}, inputs, outputs);
+{1}  return {2}, inputs, outputs);
 }
 {3} {{ return run((const void *[]){4}, (void *[]){5}); }
 const cotan_program {6}_program = {{COTAN_PROGRAM_VERSION, {7}, {8}, {9}, {10}, run};
 )",
-                 entryName, checks, artifact.workspaceBytes, prototype(artifact.signature, prefix),
+                 entryName, checks, call, prototype(artifact.signature, prefix),
                  nameList("input", inputs.size()), nameList("output", outputs.size()), prefix,
                  inputs.size(), outputs.size(), typeList(inputs), typeList(outputs));
 }

@@ -40,49 +40,87 @@ void dropYields(Region &region, const BitVector &dropped, RewriterBase &rewriter
   rewriter.modifyOpInPlace(yieldOf(region), [&] { yieldOf(region)->eraseOperands(dropped); });
 }
 
-/// The carried values that matter after the loop, to its condition or to its effects.
-BitVector liveIn(WhileOp loop) {
-  Block &body = loop.getBody().front();
-  BitVector live(loop.getNumResults());
-  SmallVector<Value> pending;
-  DenseSet<Operation *> seen;
-  const auto carry = [&](unsigned i) {
-    if (!live[i])
-      pending.push_back(body.back().getOperand(i));
-    live.set(i);
-  };
-  const auto need = [&](Operation *op) {
-    if (seen.insert(op).second)
-      op->walk([&](Operation *inner) { llvm::append_range(pending, inner->getOperands()); });
-  };
-  for (const unsigned i : llvm::seq(loop.getNumResults()))
-    if (!loop.getResult(i).use_empty() || !loop.getCond().getArgument(i).use_empty())
-      carry(i);
-  if (live.all())
-    return live;
-  for (Operation &op : body.without_terminator())
-    if (!wouldOpBeTriviallyDead(&op))
-      need(&op);
-  while (!pending.empty()) {
-    Value value = pending.pop_back_val();
-    if (value.getParentBlock() != &body)
-      continue;
-    if (const auto argument = dyn_cast<BlockArgument>(value))
-      carry(argument.getArgNumber());
-    else
-      need(value.getDefiningOp());
+/// What matters in a loop: after it, to its condition or to its effects. It follows each result of
+/// an inner loop or branch by itself, so that an array that is only passed around a nest is dead.
+class Liveness {
+public:
+  explicit Liveness(WhileOp loop) : loop(loop) {
+    enter(loop);
+    for (const auto [result, tested] : llvm::zip(loop.getResults(), loop.getCond().getArguments()))
+      if (!result.use_empty() || !tested.use_empty())
+        need(result);
+    while (!pending.empty())
+      follow(pending.pop_back_val());
   }
-  return live;
-}
+
+  bool has(Value value) const { return live.contains(value); }
+
+private:
+  void need(Value value) {
+    if (live.insert(value).second)
+      pending.push_back(value);
+  }
+
+  void needWhole(Operation *op) {
+    op->walk([&](Operation *inner) {
+      for (const Value operand : inner->getOperands())
+        need(operand);
+    });
+  }
+
+  /// What decides how a loop or branch runs, and its effects.
+  void enter(Operation *op) {
+    if (!entered.insert(op).second)
+      return;
+    need((isa<WhileOp>(op) ? yieldOf(op->getRegion(0)) : op)->getOperand(0));
+    for (Region &region : op->getRegions())
+      for (Operation &inner : region.front().without_terminator())
+        if (!wouldOpBeTriviallyDead(&inner))
+          needWhole(&inner);
+  }
+
+  void follow(Value value) {
+    if (const auto argument = dyn_cast<BlockArgument>(value)) {
+      if (auto owner = dyn_cast<WhileOp>(argument.getOwner()->getParentOp());
+          owner && loop->isAncestor(owner))
+        need(owner.getResult(argument.getArgNumber()));
+      return;
+    }
+    Operation *op = value.getDefiningOp();
+    if (!loop->isAncestor(op))
+      return;
+    if (!isa<CaseOp, IfOp, WhileOp>(op))
+      return needWhole(op);
+    enter(op);
+    const unsigned i = cast<OpResult>(value).getResultNumber();
+    if (isa<WhileOp>(op))
+      need(op->getOperand(i));
+    for (Region &region : op->getRegions().drop_front(isa<WhileOp>(op)))
+      need(yieldOf(region)->getOperand(i));
+  }
+
+  WhileOp loop;
+  DenseSet<Value> live;
+  DenseSet<Operation *> entered;
+  SmallVector<Value> pending;
+};
 
 bool dropDeadCarries(WhileOp loop, RewriterBase &rewriter) {
-  const BitVector dead = liveIn(loop).flip();
+  BitVector dead;
+  for (const auto [result, tested] : llvm::zip(loop.getResults(), loop.getCond().getArguments()))
+    dead.push_back(result.use_empty() && tested.use_empty());
   if (dead.none())
     return false;
+  const Liveness live(loop);
+  for (const OpResult result : loop.getResults())
+    if (live.has(result))
+      dead.reset(result.getResultNumber());
+  if (dead.none())
+    return false;
+  // What still uses them is dead, and goes in its turn.
+  for (const unsigned i : dead.set_bits())
+    rewriter.replaceAllUsesWith(loop.getBody().getArgument(i), loop->getOperand(i));
   dropYields(loop.getBody(), dead, rewriter);
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(loop.getBody().front())))
-    if (isOpTriviallyDead(&op))
-      rewriter.eraseOp(&op);
   dropResults(loop, dead, rewriter);
   return true;
 }

@@ -105,6 +105,63 @@ MapOp splitSum(MapOp map, int64_t chunk) {
   return parts;
 }
 
+/// The nearest op on one side of `op` that is a kernel or a loop.
+static Operation *neighbourOf(Operation *op, bool isAfter) {
+  do
+    op = isAfter ? op->getNextNode() : op->getPrevNode();
+  while (op && op->getNumRegions() == 0);
+  return op;
+}
+
+static bool feeds(scf::ForOp sum, Operation *later) {
+  return holds(later, [&](Operation *op) {
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      Operation *maker = operand.getDefiningOp();
+      return maker && maker->getBlock() == sum->getBlock() && !maker->isBeforeInBlock(sum);
+    });
+  });
+}
+
+static bool sharesRows(scf::ForOp sum, MapOp map) {
+  if (domainOf(map).size() < 2 || constantOf(sum.getUpperBound()) != domainOf(map)[0])
+    return false;
+  return readsLarge(sum, [&](ReadOp own) {
+    return own.getIndices()[0] == sum.getInductionVar() &&
+           (own.getTensor().getDefiningOp() == map || readsLarge(map, [&](ReadOp other) {
+              return other.getTensor() == own.getTensor() && Subscript::of(other)->follows(map, 1);
+            }));
+  });
+}
+
+MapOp partnerOf(scf::ForOp sum) {
+  constexpr int64_t shortestRow = 64;
+  if (!sum->hasAttr(attr::independent) || sum.getNumResults() != 1 ||
+      !carriesOnlyFreeSums(Loop(sum)) || constantOf(sum.getLowerBound()) != 0 ||
+      sum->hasAttr(attr::product) || stepsInside(sum) < shortestRow)
+    return {};
+  for (const bool isAfter : {false, true})
+    if (auto map = dyn_cast_or_null<MapOp>(neighbourOf(sum, isAfter));
+        map && !(isAfter && feeds(sum, map)) && sharesRows(sum, map))
+      return map;
+  return {};
+}
+
+void sumRowsFirst(scf::ForOp sum, MapOp partner) {
+  if (sum->isBeforeInBlock(partner))
+    partner->moveBefore(sum);
+  Builder b(sum);
+  MapOp rows = emitMap(b, *constantOf(sum.getUpperBound()), [&](ValueRange row) {
+    return b.splice(sum.getBody(), {row[0], b.zero(sum.getResult(0).getType())});
+  });
+  scf::ForOp all = b.loop(sum.getLowerBound(), sum.getUpperBound(), sum.getInitArgs(),
+                          [&](Value row, ValueRange total) {
+                            return Values{b.sum(total[0], emitElement(b, rows.getResult(0), row))};
+                          });
+  all->setAttr(attr::independent, b.getUnitAttr());
+  sum->replaceAllUsesWith(all);
+  sum.erase();
+}
+
 std::optional<int64_t> transposedDimension(MapOp map) {
   constexpr int64_t line = 16;
   const ArrayRef<int64_t> shape = domainOf(map);

@@ -102,6 +102,13 @@ LogicalResult schedule(ModuleOp module, ScheduleLimits limits) {
                                << " is taken in " << domainOf(splitSum(map, chunk)).front()
                                << " chunks";
   });
+  SmallVector<scf::ForOp> loops;
+  module.walk([&](scf::ForOp loop) { loops.push_back(loop); });
+  for (scf::ForOp sum : loops)
+    if (const nest::MapOp partner = partnerOf(sum)) {
+      emitRemark(sum.getLoc()) << "schedule: a sum is taken row by row, with its neighbour";
+      sumRowsFirst(sum, partner);
+    }
   // The program's own loops may yet turn out to be reductions.
   module.walk([&](scf::ForOp loop) {
     if (loop->hasAttr(attr::written) && constantOf(loop.getUpperBound()) && hasCheapSteps(loop) &&

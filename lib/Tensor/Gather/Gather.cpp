@@ -12,58 +12,13 @@
 
 #include "Dialect/Raising.h"
 #include "Tensor/Gather/Paths.h"
-#include "Tensor/Indices/Pieces.h"
+#include "Tensor/Gather/Terms.h"
 #include "Tensor/Indices/Tidy.h"
 #include "Tensor/Indices/Work.h"
 #include "Tensor/Raise/Account.h"
 
 namespace cotan {
 namespace {
-
-/// Those of the maps and loops around `op`, outermost first.
-Counters countersAround(Operation *op) {
-  Operation *parent = op->getParentOp();
-  if (isa<func::FuncOp>(parent))
-    return {};
-  Counters counters = countersAround(parent);
-  if (auto loop = dyn_cast<scf::ForOp>(parent))
-    counters[loop.getInductionVar()] = constantOf(loop.getUpperBound()).value_or(0);
-  for (const auto [index, size] : llvm::zip(op->getBlock()->getArguments(), domainOf(parent)))
-    counters[index] = size;
-  return counters;
-}
-
-/// One operand of a nest, one of its results, and iterations in which the indices are linear.
-struct Term {
-  OpOperand *source;
-  OpResult result;
-  Counters counters;
-  /// For each dimension of the operand.
-  SmallVector<std::pair<Value, Piece>, 4> indices;
-};
-
-/// None if an index is strided, comes from data, or shares its counter with another.
-std::optional<SmallVector<Term, 0>> termsOf(OpOperand &source, OpResult result) {
-  constexpr size_t mostTerms = 16;
-  SmallVector<Term, 0> terms{{&source, result, countersAround(source.getOwner()), {}}};
-  const auto subscript = Subscript::of(source.getOwner());
-  if (!subscript)
-    return terms;
-  DenseSet<Value> taken;
-  for (const Value value : subscript->indices) {
-    const auto index = PiecewiseIndex::of(value, terms[0].counters);
-    if (!index || subscript->isFlat() || (index->counter && !taken.insert(index->counter).second) ||
-        terms.size() * index->pieces.size() > mostTerms)
-      return std::nullopt;
-    for (const Term &term : std::exchange(terms, {}))
-      for (const Piece &piece : index->pieces) {
-        if (std::abs(piece.slope) > 1 && piece.end - piece.begin > 1)
-          return std::nullopt;
-        terms.emplace_back(term).indices.emplace_back(index->counter, piece);
-      }
-  }
-  return terms;
-}
 
 class Gatherer {
 public:
@@ -80,7 +35,8 @@ public:
         Path(b, tangents, primals).emit(&op);
     for (const Value result : body.back().getOperands()) {
       const Value seed = gradient.front().addArgument(result.getType(), b.getLoc());
-      update(result, [&](Value old, ValueRange at) { return add(old, emitElement(b, seed, at)); });
+      update(result,
+             [&](Value old, ValueRange at) { return addTerms(b, old, emitElement(b, seed, at)); });
     }
     for (Operation &op : llvm::reverse(body.without_terminator()))
       if (tangents.hasAny(op.getResults()) && !transpose(&op))
@@ -99,17 +55,16 @@ public:
 
 private:
   Value zeroLike(Value value) { return b.zero(getElementTypeOrSelf(value)); }
-  Value add(Value x, Value y) { return x && y ? arith::AddFOp::create(b, x, y) : x ? x : y; }
 
   /// Gives each element of an adjoint a new value, from the old one, which is null for zero.
   void update(Value tangent, function_ref<Value(Value old, ValueRange at)> change) {
     const Value old = adjoints.lookup(tangent);
-    const auto element = [&](ValueRange at) {
+    const auto changed = [&](ValueRange at) {
       return Values{change(old ? emitElement(b, old, at) : old, at)};
     };
     const Value now = isa<TensorType>(tangent.getType())
-                          ? emitMap(b, shapeOf(tangent), element).getResult(0)
-                          : element({})[0];
+                          ? emitMap(b, shapeOf(tangent), changed).getResult(0)
+                          : changed({})[0];
     adjoints[tangent] = now;
   }
 
@@ -124,8 +79,11 @@ private:
           if (!terms)
             return WalkResult::interrupt();
           if (adjoints.contains(result))
-            for (const Term &term : *terms)
-              update(use.get(), [&](Value old, ValueRange at) { return addTerm(term, old, at); });
+            update(use.get(), [&](Value total, ValueRange at) {
+              for (const Term &term : *terms)
+                total = addTerm(term, total, at);
+              return total;
+            });
         }
       }
       return WalkResult::advance();
@@ -133,43 +91,68 @@ private:
     return !nest->walk(visit).wasInterrupted();
   }
 
+  /// `add` returns null if it adds nothing.
+  Value addIf(Value test, const Term &term, Value old, function_ref<Value()> add) {
+    const auto before = [&] { return Values{old ? old : zeroLike(term.result)}; };
+    const auto after = [&] {
+      const Value total = add();
+      return total ? Values{total} : before();
+    };
+    return test ? b.branch(test, getElementTypeOrSelf(term.result), after, before).getResult(0)
+                : after()[0];
+  }
+
+  Value valueOf(const Polynomial &value) {
+    return value.emit(b, [&](Value counter) { return primals.lookup(counter); });
+  }
+
+  void solve(const LinearIndex &index, Value position) {
+    const Value offset = valueOf(index.shift + Polynomial(index.piece.offset));
+    primals.map(index.counter, b.mul(b.sub(position, offset), b.integer(index.piece.slope)));
+  }
+
   /// Solves the indices for their counters, where the element `at` is read at all.
   Value addTerm(const Term &term, Value old, ValueRange at) {
     Counters left = term.counters;
-    DenseMap<Value, int64_t> starts;
+    starts.clear();
+    element = at;
     Value isRead;
     for (const auto &[position, index] : llvm::zip_equal(at, term.indices)) {
-      const auto &[counter, piece] = index;
-      const int64_t first = piece.at(piece.begin), last = piece.at(piece.end - 1);
-      isRead = b.both(isRead, b.both(b.less(b.integer(std::min(first, last) - 1), position),
-                                     b.less(position, b.integer(std::max(first, last) + 1))));
-      if (first != last) {
-        primals.map(counter,
-                    b.mul(b.sub(position, b.integer(piece.offset)), b.integer(piece.slope)));
-        left.erase(counter);
-      } else if (counter) {
-        starts[counter] = piece.begin;
-        left[counter] = piece.end - piece.begin;
+      isRead = b.both(isRead, b.both(b.less(b.integer(index.low - 1), position),
+                                     b.less(position, b.integer(index.high + 1))));
+      if (index.low != index.high) {
+        if (index.shift.size() == 0)
+          solve(index, position);
+        left.erase(index.counter);
+      } else if (index.counter) {
+        starts[index.counter] = index.piece.begin;
+        left[index.counter] = index.piece.end - index.piece.begin;
       }
     }
-    const auto before = [&] { return Values{old ? old : zeroLike(term.result)}; };
-    const auto after = [&] {
-      const Value total = addSum(term, old, left.getArrayRef(), starts, /*isSummed=*/false);
-      return total ? Values{total} : before();
-    };
-    return isRead ? b.branch(isRead, getElementTypeOrSelf(term.result), after, before).getResult(0)
-                  : after()[0];
+    return addIf(isRead, term, old,
+                 [&] { return addSum(term, old, left.getArrayRef(), /*isSummed=*/false); });
+  }
+
+  /// The indices with shifts wait until here, where all other counters are known.
+  Value addIteration(const Term &term, Value old, bool isSummed) {
+    for (const auto &[position, index] : llvm::zip_equal(element, term.indices))
+      if (index.shift.size() != 0)
+        solve(index, position);
+    Value belongs;
+    for (const Polynomial &guard : term.guards)
+      belongs = b.both(belongs, b.less(b.integer(-1), valueOf(guard)));
+    return addIf(belongs, term, old, [&] { return addTerms(b, old, emitPath(term, isSummed)); });
   }
 
   /// Adds the term for each value of the counters that are `left`.
   Value addSum(const Term &term, Value old, ArrayRef<std::pair<Value, int64_t>> left,
-               const DenseMap<Value, int64_t> &starts, bool isSummed) {
+               bool isSummed) {
     if (left.empty())
-      return add(old, emitPath(term, isSummed));
+      return addIteration(term, old, isSummed);
     auto [counter, size] = left.front();
     const auto step = [&](Value i, Value sum) {
       primals.map(counter, b.add(i, b.integer(starts.lookup(counter))));
-      return addSum(term, sum, left.drop_front(), starts, isSummed || size > 1);
+      return addSum(term, sum, left.drop_front(), isSummed || size > 1);
     };
     if (size == 1)
       return step(b.integer(0), old);
@@ -198,6 +181,10 @@ private:
   func::FuncOp gradient;
   IRMapping primals;
   DenseMap<Value, Value> adjoints;
+  /// Of the term that is being added: its indices, and the first value of each counter that is
+  /// left.
+  Values element;
+  DenseMap<Value, int64_t> starts;
 };
 
 /// The engine runs the program once forwards, with no tangents, and once backwards, with a load and

@@ -4,6 +4,10 @@
 
 namespace cotan {
 
+Value addTerms(Builder &b, Value x, Value y) {
+  return x && y ? arith::AddFOp::create(b, x, y, b.fastMath) : x ? x : y;
+}
+
 std::optional<Tangents> Tangents::of(Block &body, ValueRange arguments) {
   Tangents tangents;
   tangents.values.insert_range(arguments);
@@ -57,8 +61,6 @@ bool Tangents::spreadThroughRegions(Operation *op) {
 Value Path::orZero(OpOperand &use) {
   return valueOf(use) ? valueOf(use) : b.zero(use.get().getType());
 }
-
-Value Path::add(Value x, Value y) { return x && y ? arith::AddFOp::create(b, x, y) : x ? x : y; }
 
 /// Whether anything inside `op` is the source or uses what has come from it.
 bool Path::reaches(Operation *op) const {
@@ -142,11 +144,11 @@ Value Path::emitArithmetic(Operation *op) {
   if (isa<nest::ReadOp>(op))
     return operand(0);
   if (isa<arith::AddFOp, arith::SubFOp>(op))
-    return add(operand(0), isa<arith::SubFOp>(op) ? negated(operand(1)) : operand(1));
+    return addTerms(b, operand(0), isa<arith::SubFOp>(op) ? negated(operand(1)) : operand(1));
   if (isa<arith::NegFOp>(op))
     return negated(operand(0));
   if (!isa<arith::SelectOp>(op))
-    return add(emitProduct(op), isa<LLVM::FMulAddOp>(op) ? operand(2) : Value());
+    return addTerms(b, emitProduct(op), isa<LLVM::FMulAddOp>(op) ? operand(2) : Value());
   if (!operand(1) && !operand(2))
     return {};
   return b.select(primals.lookup(op->getOperand(0)), orZero(op->getOpOperand(1)),

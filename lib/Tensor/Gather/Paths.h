@@ -7,6 +7,9 @@
 
 namespace cotan {
 
+/// Null stands for zero.
+Value addTerms(Builder &b, Value x, Value y);
+
 /// The values of a function on nests that depend on its tangents.
 class Tangents {
 public:
@@ -51,7 +54,6 @@ private:
   void emitSum(scf::ForOp loop);
   Value emitArithmetic(Operation *op);
   Value emitProduct(Operation *op);
-  Value add(Value x, Value y);
 
   Builder &b;
   const Tangents &tangents;

@@ -72,6 +72,39 @@ std::optional<Interval> Ranges::of(const Polynomial &value) {
   return sum;
 }
 
+/// Adds what is not negative if `test` gives `outcome`.
+static void addFacts(Value test, bool outcome, SmallVectorImpl<Polynomial> &facts) {
+  using enum arith::CmpIPredicate;
+  constexpr size_t mostFacts = 8;
+  if (auto both = test.getDefiningOp<arith::AndIOp>();
+      both && outcome && facts.size() < mostFacts) {
+    // It stands for the op, so that a long chain of them ends.
+    facts.emplace_back(0);
+    for (const Value each : both->getOperands())
+      addFacts(each, true, facts);
+  }
+  auto compare = test.getDefiningOp<arith::CmpIOp>();
+  if (!compare)
+    return;
+  const auto holds = outcome ? compare.getPredicate() : invertPredicate(compare.getPredicate());
+  const Polynomial excess = Polynomial::of(compare.getLhs()) - Polynomial::of(compare.getRhs());
+  if (holds == sgt || holds == sge)
+    facts.push_back(excess - Polynomial(holds == sgt));
+  else if (holds == slt || holds == sle)
+    facts.push_back(Polynomial(0) - excess - Polynomial(holds == slt));
+}
+
+bool Ranges::isNaturalAt(const Polynomial &value, Operation *op) {
+  SmallVector<Polynomial> facts{Polynomial(0)};
+  for (Region *region = op->getParentRegion(); region; region = region->getParentRegion())
+    if (auto branch = dyn_cast<scf::IfOp>(region->getParentOp()))
+      addFacts(branch.getCondition(), region == &branch.getThenRegion(), facts);
+  return llvm::any_of(facts, [&](const Polynomial &fact) {
+    const auto rest = of(value - fact);
+    return rest && rest->low >= 0 && of(fact);
+  });
+}
+
 std::optional<Ranges::Division> Ranges::divide(const Polynomial &value, int64_t divisor) {
   if (const auto whole = of(value); !whole || whole->low < 0 || divisor <= 0)
     return std::nullopt;

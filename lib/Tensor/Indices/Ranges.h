@@ -22,6 +22,9 @@ public:
   /// None unless the polynomial is linear, and far from overflowing.
   std::optional<Interval> of(const Polynomial &value);
 
+  /// Whether `value` is not negative wherever `op` runs, given the tests of the branches around it.
+  bool isNaturalAt(const Polynomial &value, Operation *op);
+
   struct Division {
     Polynomial quotient, remainder;
   };

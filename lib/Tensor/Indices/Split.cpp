@@ -12,7 +12,7 @@
 
 namespace cotan {
 
-static constexpr int64_t shortLoop = 16;
+static constexpr int64_t shortLoop = 16, shortestSplit = 6;
 
 static std::optional<int64_t> tripsOf(scf::ForOp loop) {
   return constantOf(loop.getLowerBound()) == 0 ? constantOf(loop.getUpperBound()) : std::nullopt;
@@ -62,7 +62,7 @@ static SmallVector<int64_t> keepLongest(const std::set<int64_t> &all, int64_t mo
     size_t least = 1;
     for (const size_t i : llvm::seq<size_t>(2, cuts.size() - 1))
       least = joined(i) < joined(least) ? i : least;
-    if (std::ssize(cuts) - 1 <= mostPieces && joined(least) >= shortLoop / 2)
+    if (std::ssize(cuts) - 1 <= mostPieces && joined(least) >= std::min(shortLoop, cuts.back()) / 2)
       break;
     cuts.erase(cuts.begin() + least);
   }
@@ -91,14 +91,18 @@ static void split(scf::ForOp loop, ArrayRef<int64_t> cuts) {
 static bool splitOnce(Operation *root, int64_t mostPieces) {
   bool changed = false;
   root->walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
-    if (tripsOf(loop) <= shortLoop || holds(loop, [&](Operation *op) {
-          auto inner = dyn_cast<scf::ForOp>(op);
-          return op != loop && Loop(op) &&
-                 (!inner || tripsOf(inner).value_or(INT64_MAX) > shortLoop);
-        }))
+    const int64_t trips = tripsOf(loop).value_or(0);
+    const int64_t longestInside = trips > shortLoop ? shortLoop : 0;
+    if (trips < shortestSplit || holds(
+                                     loop,
+                                     [&](Operation *op) {
+                                       auto inner = dyn_cast<scf::ForOp>(op);
+                                       return op != loop && Loop(op) &&
+                                              (!inner ||
+                                               tripsOf(inner).value_or(INT64_MAX) > longestInside);
+                                     }))
       return WalkResult::advance();
-    if (const auto cuts = keepLongest(findCuts(loop, *tripsOf(loop)), mostPieces);
-        cuts.size() > 2) {
+    if (const auto cuts = keepLongest(findCuts(loop, trips), mostPieces); cuts.size() > 2) {
       split(loop, cuts);
       changed = true;
     }

@@ -40,7 +40,7 @@ private:
       return op->getOperand(*constantOf(first) ? 1 : 2);
     if (isa<arith::MinSIOp, arith::MaxSIOp>(op))
       for (const unsigned lesser : {0, 1})
-        if (ranges.of(op->getOperand(lesser)).high <= ranges.of(op->getOperand(1 - lesser)).low)
+        if (isAtMost(op->getOperand(lesser), op->getOperand(1 - lesser), op))
           return op->getOperand(isa<arith::MinSIOp>(op) ? lesser : 1 - lesser);
     if (isa<arith::RemSIOp>(op) && !result.getType().isInteger(64))
       if (const auto division =
@@ -51,12 +51,26 @@ private:
       return {};
     if (isa<arith::ExtUIOp>(op) && ranges.of(first).low >= 0)
       return arith::ExtSIOp::create(b, result.getType(), first);
+    // Then indices that are equal are one value, whatever types they came through.
+    if (isa<arith::ExtSIOp>(op))
+      if (const Polynomial wide = Polynomial::of(first);
+          wide.all([](Value x) { return x.getType().isInteger(64); }))
+        return wide.emit(b);
     if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op))
       if (const auto division =
               ranges.divide(Polynomial::of(first), constantOf(op->getOperand(1)).value_or(0)))
         return (isa<arith::DivSIOp, arith::DivUIOp>(op) ? division->quotient : division->remainder)
             .emit(b);
     return {};
+  }
+
+  bool isAtMost(Value x, Value y, Operation *where) {
+    if (ranges.of(x).high <= ranges.of(y).low)
+      return true;
+    if (!where->getParentOfType<scf::IfOp>())
+      return false;
+    const Polynomial low = Polynomial::of(x), high = Polynomial::of(y);
+    return ranges.of(low) && ranges.of(high) && ranges.isNaturalAt(high - low, where);
   }
 
   /// Whether a narrow result equals what the same op gives in 64 bits.

@@ -8,6 +8,7 @@
 
 #include "Kernel/Passes.h"
 #include "Tensor/Indices/Tidy.h"
+#include "Tensor/Kernels/Join.h"
 
 namespace cotan {
 
@@ -133,6 +134,8 @@ LogicalResult kernelise(ModuleOp module, int64_t mostPieces) {
       replace(nest);
   });
   tidyNests(module);
+  joinSums(module);
+  versionLoops(module);
   splitLoops(module, mostPieces);
   return success();
 }

@@ -72,7 +72,7 @@ struct Group {
       for (const Value buffer : all.written)
         shared = std::min(shared, all.depths.lookup(buffer));
       const bool sharesData = llvm::any_of(own.depths, [&](auto entry) {
-        return rows.depths.contains(entry.first) && all.depths.lookup(entry.first) >= shared;
+        return rows.depths.contains(entry.first) && entry.second >= shared;
       });
       if (!sharesData || countOf(shape.take_front(shared)) < fewestRows)
         return false;
