@@ -29,7 +29,7 @@ Data draw(const Tensor &key, int count) {
   const Tensor inside = distance < radius + 0.6;
   const Tensor shapes = cotan::stack({inside && distance > radius - 0.6, inside,
                                       inside && minimum(x, y) < 0.6, inside && abs(x - y) < 0.8});
-  const Tensor clean = einsum("knyxc,nk->nyxc", {shapes, one_hot(labels, classes)});
+  const Tensor clean = cotan::einsum("knyxc,nk->nyxc", {shapes, one_hot(labels, classes)});
   return {clean + 0.3 * cotan::random::normal(keys[2], clean.shape()), labels};
 }
 

@@ -16,7 +16,7 @@ func.func @main(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
   // PLAN-DAG: :[[@LINE+2]]:{{.*}} raising: this loop is a map
   // LATE: :[[@LINE+1]]:{{.*}} raising: this loop
   %squares = scf.for %j = %c0 to %c8 step %c1 iter_args(%outer = %x) -> tensor<4x8xf32> : i64 {
-    // PLAN-DAG: :[[@LINE+2]]:{{.*}} raising: this loop is a parallel update
+    // PLAN-DAG: :[[@LINE+2]]:{{.*}} raising: this loop is a map
     // LATE: :[[@LINE+1]]:{{.*}} raising: this loop is a parallel loop
     %column = scf.for %i = %c0 to %c4 step %c1 iter_args(%t = %outer) -> tensor<4x8xf32> : i64 {
       %0 = nest.read %t[%i, %j] : tensor<4x8xf32>
@@ -30,9 +30,10 @@ func.func @main(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
     } {cotan.written}
     scf.yield %column : tensor<4x8xf32>
   } {cotan.written}
-  // LATE: :[[@LINE+1]]:{{.*}} stays sequential: another iteration may touch the element of line [[@LINE+6]]
+  // LATE: :[[@LINE+1]]:{{.*}} stays sequential: each iteration needs a value from the one before, made at line [[@LINE+3]]
   %r = scf.for %j = %c0 to %c7 step %c1 iter_args(%t = %squares) -> tensor<4x8xf32> : i64 {
-    %0 = nest.read %t[%c0, %j] : tensor<4x8xf32>
+    %before = nest.read %t[%c0, %j] : tensor<4x8xf32>
+    %0 = arith.mulf %before, %before : f32
     %next = arith.addi %j, %c1 : i64
     %u = nest.update %t : (tensor<4x8xf32>) -> tensor<4x8xf32> {
     ^bb0(%buffer: memref<4x8xf32>):

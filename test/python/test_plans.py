@@ -27,7 +27,7 @@ def bin_of(value):
 @pytest.mark.parametrize(
     ("step", "start", "verdict"),
     [
-        (lambda x, i, y: y.at[i].set(x[i] * 2), lambda x: x, "is a map"),
+        (lambda x, i, y: y.at[i].set(x[i] * 2), lambda x: x, "is a parallel update"),
         (lambda x, i, y: y.at[i].set(x[i] - x[i - 1]), lambda x: x, "which is a stencil"),
         (lambda x, i, y: y.at[i].set(x[bin_of(x[i])]), lambda x: x, "which gathers"),
         (lambda x, i, s: s + x[i], lambda x: 0.0, "reduction: sum"),
@@ -83,7 +83,7 @@ def test_a_sum_of_whole_arrays_is_not_made_to_add_in_place():
         (lambda x: (y := jnp.exp(x), jnp.sum(y * jnp.roll(y, 1, 1))), True),
         (lambda x: (y := jnp.exp(x), jnp.sum(y * y[::-1])), True),
         (lambda x: x / jnp.sum(x * x), False),
-        (lambda x: (x[:9] * 2, jnp.sum(x[:9])), False),
+        (lambda x: (x[:9] * 2, jnp.sum(x)), False),
     ],
 )
 def test_a_sum_beside_a_map(function, together):

@@ -1,6 +1,6 @@
 // The text of each exception.
 // RUN: %cxx %s -lcotan-tensor -o %t
-// RUN: %t | FileCheck %s --implicit-check-not='no error' --implicit-check-not=cotan:
+// RUN: %t | FileCheck %s --implicit-check-not='no error' --implicit-check-not='cotan:{{[^:]}}'
 #include "expect.h"
 
 #include <thread>

@@ -38,7 +38,7 @@ inline void compare(int line, const Tensor &actual, const Tensor &expected) {
 
 /// Of float64, between -1 and 1, in no order.
 inline Tensor sample(const Shape &shape, double phase = 0) {
-  std::vector<double> values = cotan::zeros(shape).to_vector<double>();
+  std::vector<double> values(cotan::zeros(shape).size());
   for (double &value : values)
     value = std::sin(phase += 1.7);
   return {values, shape};

@@ -132,7 +132,11 @@ Value Path::emitProduct(Operation *op) {
                                                : arith::MulFOp::create(b, x, factor, b.fastMath);
   if (FloatAttr known; matchPattern(factor, m_Constant(&known)) && known.getValue().isNormal())
     return product;
-  if (isSummed && x == seed && !isa<arith::DivFOp>(op) && factor.getDefiningOp<nest::ReadOp>())
+  const auto isElement = [](Value value) {
+    auto read = value.getDefiningOp<nest::ReadOp>();
+    return read && !read.getIndices().empty();
+  };
+  if (isSummed && x == seed && !isa<arith::DivFOp>(op) && isElement(x) && isElement(factor))
     return product;
   return b.select(b.isNonzero(x), product, b.zero(x.getType()));
 }
