@@ -115,3 +115,17 @@ def test_a_zero_cotangent_stays_zero_beside_infinities():
     x = np.full((9, 9), np.inf)
     gradient = cotan.compile(jax.jit(energy).lower(x, 1.0)).vjp([0, 1])
     assert not any(each.any() for each in gradient(x, np.inf, 0.0))
+
+
+def test_a_zero_element_stays_zero_under_an_infinite_factor():
+    def function(x, factor, w):
+        return lax.fori_loop(0, 9, lambda i, s: s + (x * factor)[i] @ w[i], 0.0)
+
+    def stencil(x, factor, w):
+        return jnp.sum(w * (x * factor) + jnp.pad(x, ((1, 1), (0, 0)))[2:] * jnp.roll(w, 1, 0))
+
+    x, w = normal(9, 40), np.eye(9, 40)
+    for each in (function, stencil):
+        (gradient,) = cotan.compile(jax.jit(each).lower(x, 1.0, w)).vjp()(x, np.inf, w, 1.0)
+        assert (np.isinf(gradient) == (w == 1)).all()
+        assert not np.isnan(gradient).any()

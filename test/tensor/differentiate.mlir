@@ -3,8 +3,8 @@
 // CHECK-LABEL: func @reverse(
 // CHECK-SAME: %[[X:.*]]: tensor<4xf32>, %[[SEED:.*]]: tensor<4xf32>
 // CHECK: %[[SLOPE:.*]] = stablehlo.cosine %[[X]]
-// CHECK: stablehlo.multiply %[[SEED]], %[[SLOPE]]
-// CHECK-NOT: nn.
+// CHECK: nn.scale %[[SEED]], %[[SLOPE]]
+// CHECK-NEXT: return
 func.func @reverse(%x: tensor<4xf32>, %seed: tensor<4xf32>) -> tensor<4xf32> {
   %y, %dx = nn.vjp (%x, %seed) : (tensor<4xf32>, tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
   ^bb0(%a: tensor<4xf32>):

@@ -83,7 +83,8 @@ LogicalResult resolve(Operation *request, int64_t tapeBytes) {
   return success();
 }
 
-/// In what the engine transposes, a tangent must not be tested. It keeps zeros by itself.
+/// In what the engine transposes, a tangent must not be tested. It keeps zeros by itself. Nests
+/// have a form for other scales of f32 and f64.
 void lowerScales(ModuleOp module) {
   Varied linear;
   module.walk([&](nn::TransposedOp kernel) {
@@ -94,8 +95,11 @@ void lowerScales(ModuleOp module) {
   SmallVector<std::pair<nn::ScaleOp, bool>> scales;
   module.walk([&](nn::ScaleOp op) { scales.emplace_back(op, linear.has(op.getLhs())); });
   for (auto [op, isPlain] : scales) {
-    Arrays b(op);
     const Value x = op.getLhs();
+    if (!isPlain && (elementOf(x).isF32() || elementOf(x).isF64()) && !splatOf(x) &&
+        !splatOf(op.getRhs()))
+      continue;
+    Arrays b(op);
     Value result = op.getDivides() ? b.divide(x, op.getRhs()) : b.multiply(x, op.getRhs());
     if (!isPlain)
       result = b.select(b.compare(ComparisonDirection::EQ, x, b.like(x, 0)), x, result);

@@ -1,6 +1,7 @@
 #include "Tensor/Gather/Paths.h"
 
 #include "Analysis/Sums.h"
+#include "Tensor/Indices/Scale.h"
 
 namespace cotan {
 
@@ -128,17 +129,17 @@ Value Path::emitProduct(Operation *op) {
   if (!x)
     return {};
   const Value factor = primals.lookup(op->getOperand(1 - side));
-  const Value product = isa<arith::DivFOp>(op) ? Value(arith::DivFOp::create(b, x, factor))
-                                               : arith::MulFOp::create(b, x, factor, b.fastMath);
-  if (FloatAttr known; matchPattern(factor, m_Constant(&known)) && known.getValue().isNormal())
-    return product;
   const auto isElement = [](Value value) {
     auto read = value.getDefiningOp<nest::ReadOp>();
     return read && !read.getIndices().empty();
   };
-  if (isSummed && x == seed && !isa<arith::DivFOp>(op) && isElement(x) && isElement(factor))
-    return product;
-  return b.select(b.isNonzero(x), product, b.zero(x.getType()));
+  const bool divides = isa<arith::DivFOp>(op);
+  FloatAttr known;
+  if (!(matchPattern(factor, m_Constant(&known)) && known.getValue().isNormal()) &&
+      !(isSummed && x == seed && !divides && isElement(x) && isElement(factor)))
+    return Scale::emit(b, x, factor, divides);
+  return divides ? Value(arith::DivFOp::create(b, x, factor))
+                 : arith::MulFOp::create(b, x, factor, b.fastMath);
 }
 
 /// What is added to a tangent, and is not one itself, is zero.

@@ -6,6 +6,7 @@
 #include "Tensor/Indices/Tidy.h"
 
 #include "Tensor/Indices/Ranges.h"
+#include "Tensor/Indices/Scale.h"
 
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
@@ -179,6 +180,16 @@ LogicalResult readChoice(nest::ReadOp read, PatternRewriter &rewriter) {
   return success();
 }
 
+/// A derivative that has the factor already is not zero unless that is finite.
+LogicalResult dropNeedlessTest(arith::SelectOp select, PatternRewriter &rewriter) {
+  auto scale = Scale::of(select);
+  auto earlier = scale ? scale->derivative.getDefiningOp<arith::MulFOp>() : nullptr;
+  if (!earlier || !llvm::is_contained(earlier->getOperands(), scale->factor))
+    return failure();
+  rewriter.replaceOp(select, scale->product);
+  return success();
+}
+
 /// Kernels of one type have one hash, and comparing them all in pairs would take quadratic time.
 void mergeCommon(Operation *root) {
   constexpr StringLiteral number = "nest.number";
@@ -201,7 +212,11 @@ void tidyNests(Operation *root) {
   for (const RegisteredOperationName name : context->getRegisteredOperationsByDialect("arith"))
     name.getCanonicalizationPatterns(set, context);
   scf::IfOp::getCanonicalizationPatterns(set, context);
-  set.add(dropUnusedTensors).add(readConstant).add(readBounds).add(readChoice);
+  set.add(dropUnusedTensors)
+      .add(readConstant)
+      .add(readBounds)
+      .add(readChoice)
+      .add(dropNeedlessTest);
   const FrozenRewritePatternSet patterns(std::move(set));
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);

@@ -6,6 +6,7 @@
 // adjoint. They are cheap, but they cut the body into blocks that share no loads. The tests have no
 // effects, so they may run before the loop. There is one version however many they are.
 #include "Tensor/Indices/Ranges.h"
+#include "Tensor/Indices/Scale.h"
 #include "Tensor/Indices/Tidy.h"
 
 namespace cotan {
@@ -47,7 +48,7 @@ static std::optional<bool> usualOutcome(arith::CmpIOp test) {
   return outcome == at(range->high - edge) ? std::optional(outcome) : std::nullopt;
 }
 
-static bool version(scf::ForOp loop) {
+static SmallVector<std::pair<Value, bool>> hoistTests(scf::ForOp loop) {
   SetVector<Value> used;
   loop.getBody()->walk([&](Operation *op) {
     if (isa<scf::IfOp, arith::AndIOp>(op) ||
@@ -64,10 +65,30 @@ static bool version(scf::ForOp loop) {
     if (outcome && hoist(test, loop))
       tests.emplace_back(test, *outcome);
   }
+  return tests;
+}
+
+static bool version(scf::ForOp loop) {
+  SmallVector<std::pair<Value, bool>> tests = hoistTests(loop);
   // One test costs less than a second loop does to compile.
   if (tests.size() < 2)
     return false;
+  SmallVector<Scale> scales;
+  loop.getBody()->walk([&](arith::SelectOp select) {
+    if (const auto scale = Scale::of(select);
+        scale && isDefinedIn(select.getCondition(), loop) && hoist(scale->factor, loop))
+      scales.push_back(*scale);
+  });
   Builder b(loop);
+  for (Scale &scale : scales) {
+    const Value isFinite =
+        arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, math::AbsFOp::create(b, scale.factor),
+                              b.real(INFINITY, scale.factor.getType()));
+    tests.emplace_back(isFinite, true);
+    Builder inside(scale.whole);
+    scale.whole.getConditionMutable().assign(
+        arith::OrIOp::create(inside, scale.whole.getCondition(), isFinite));
+  }
   IRMapping usual;
   Value isUsual;
   for (const auto [test, outcome] : tests) {

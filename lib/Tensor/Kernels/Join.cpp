@@ -46,6 +46,14 @@ static bool canJoin(scf::ForOp first, scf::ForOp sum) {
   return sharesData && !conflicts;
 }
 
+static bool readsStores(scf::ForOp sum, scf::ForOp first) {
+  return holds(first, [&](Operation *op) {
+    return isa<nest::StoreOp>(op) &&
+           llvm::any_of(Subscript::of(op)->array.getUsers(),
+                        [&](Operation *user) { return sum->isAncestor(user); });
+  });
+}
+
 void joinSums(Operation *root) {
   constexpr double cheapStep = 24;
   SmallVector<scf::ForOp> sums;
@@ -60,7 +68,9 @@ void joinSums(Operation *root) {
     auto first = dyn_cast_or_null<scf::ForOp>(before);
     if (!canJoin(first, sum))
       continue;
-    Builder(&sum.getBody()->front()).splice(first.getBody(), sum.getInductionVar());
+    // Loads that come before the stores can be shared.
+    Builder(readsStores(sum, first) ? &sum.getBody()->front() : &sum.getBody()->back())
+        .splice(first.getBody(), sum.getInductionVar());
     if (const Attribute role = first->getAttr(attr::role))
       sum->setAttr(attr::role, role);
     first.erase();

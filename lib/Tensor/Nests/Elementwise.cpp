@@ -1,5 +1,7 @@
 #include "Tensor/Nests/Lowering.h"
 
+#include "Tensor/Indices/Scale.h"
+
 namespace cotan {
 
 /// The scalar that all elements of a constant, or of a broadcast, are. It lets the op see its
@@ -32,6 +34,8 @@ static Number elementAt(Lowering &l, Operation *op, ValueRange indices) {
     return convert(b, operands[0], element, result);
   if (name == "select")
     return select(b, operands[0][0], operands[1], operands[2]);
+  if (name == "scale")
+    return {Scale::emit(b, operands[0][0], operands[1][0], op->getAttr("divides") != nullptr)};
   if (name == "compare")
     return {compare(b, caseOf(op, "comparison_direction"), operands[0], operands[1], element,
                     caseOf(op, "compare_type"))};
