@@ -32,7 +32,7 @@ LogicalResult markLinear(ModuleOp module) {
              "give the loop a constant number of iterations, or use forward mode");
       return WalkResult::interrupt();
     }
-    if (auto store = dyn_cast<LLVM::StoreOp>(op); store && activity.pointsToActive(store.getAddr()))
+    if (isa<AccumulateOp, LLVM::StoreOp>(op) && activity.pointsToActive(op->getOperand(1)))
       op->setAttr(attr::unneeded, UnitAttr::get(op->getContext()));
     // A search may run in any order, but the adjoint of what it finds may not.
     if (const Loop loop{op}; loop && llvm::any_of(llvm::seq(loop.carriedCount()), [&](unsigned i) {

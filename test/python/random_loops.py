@@ -6,6 +6,7 @@ Each takes three arrays of float64, and JAX can differentiate it with respect to
 import random
 
 import jax.numpy as jnp
+import numpy as np
 from against_xla import normal
 from jax import lax
 

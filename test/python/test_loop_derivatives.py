@@ -43,7 +43,8 @@ def modes_agree(program, inputs, step=1e-7):
     return pulled
 
 
-@pytest.mark.parametrize("seed", range(90))
+# The last few add to an array from a parallel loop.
+@pytest.mark.parametrize("seed", [*range(90), 136, 169, 199, 282])
 def test_random_loops(seed):
     function, inputs = random_loops(seed)
     modes_agree(compiled(function, *inputs), inputs)

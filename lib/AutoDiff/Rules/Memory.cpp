@@ -5,6 +5,8 @@
 // a load adds to the shadow; that of a store takes what is there and leaves zero.
 #include "AutoDiff/Rules/Rules.h"
 
+#include "AutoDiff/Passes.h"
+
 namespace cotan {
 namespace {
 
@@ -222,7 +224,8 @@ struct IntegersRule : ForwardOnly {
 
 struct AccumulateRule {
   static void forward(AccumulateOp op, ForwardSweep &sweep) {
-    sweep.clone(op);
+    if (!op->hasAttr(attr::unneeded))
+      sweep.clone(op);
     for (const Component &component : sweep.tangentsOf(op.getValue())) {
       ShadowAccess shadow(op, sweep, component.lane);
       sweep.b.when(hasFloatShadows(op.getAddress(), sweep, component.lane), [&] {

@@ -46,9 +46,9 @@ Values Tangents::unknown(Operation *op, const Twine &cause, const Twine &remedy)
     if (of(input))
       given.push_back(of(input));
   return llvm::map_to_vector(op->getResults(), [&](Value result) -> Value {
-    return varied.has(result)
-               ? nn::UnknownOp::create(b, result.getType(), given, cause.str(), remedy.str())
-               : nullptr;
+    if (!varied.has(result))
+      return nullptr;
+    return nn::UnknownOp::create(b, result.getType(), given, cause.str(), remedy.str());
   });
 }
 
