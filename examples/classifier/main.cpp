@@ -76,10 +76,10 @@ std::pair<Training, Tensor> epoch(const Training &start, const Data &data, const
   const auto step = [&](Training now, const Tensor &rows) {
     const auto [value, gradient] =
         cotan::value_and_grad(loss)(now.network, Data{data.pictures[rows], data.labels[rows]});
-    now.velocity =
-        cotan::tree_map([](auto v, auto g) { return 0.9 * v + g; }, now.velocity, gradient);
-    now.network =
-        cotan::tree_map([](auto w, auto v) { return w - 0.01 * v; }, now.network, now.velocity);
+    now.velocity = cotan::tree_map([](const Tensor &v, const Tensor &g) { return 0.9 * v + g; },
+                                   now.velocity, gradient);
+    now.network = cotan::tree_map([](const Tensor &w, const Tensor &v) { return w - 0.01 * v; },
+                                  now.network, now.velocity);
     return std::pair(now, value);
   };
   const auto [end, losses] = scan(start, reshape(order, {-1, batch_size}), step);

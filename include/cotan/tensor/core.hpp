@@ -141,7 +141,7 @@ private:
 
   template <class T>
   static const std::vector<T> &dense(const std::vector<T> &elements) {
-    return elements;
+    return elements; // NOLINT(bugprone-return-const-ref-from-parameter): used within the call.
   }
   static std::vector<unsigned char> dense(const std::vector<bool> &elements) {
     return {elements.begin(), elements.end()};
