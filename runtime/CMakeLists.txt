@@ -10,6 +10,13 @@ set_target_properties(cotan-runtime PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${COTAN_
 # Only C++ programs pull this one in, and they have libstdc++.
 set_source_files_properties(exceptions.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 
+# The same holds for those of devices, whose drivers are opened at run time.
+set(devices backend cpu cuda devices glsl opengl queue vulkan vulkan_device)
+list(TRANSFORM devices REPLACE "(.+)" "device/\\1.cpp")
+target_sources(cotan-runtime PRIVATE ${devices})
+set_source_files_properties(${devices} PROPERTIES COMPILE_OPTIONS
+  "-O2;-fexceptions;-frtti;-Wno-missing-designated-field-initializers")
+
 # The part that uses MPI is compiled when a program is linked, against that program's mpi.h.
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.h mpi/*)
 foreach(source ${sources})

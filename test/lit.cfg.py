@@ -44,9 +44,16 @@ def flags_of(package):
 
 flags = f"-mllvm -cotan-verify -fopenmp -I{config.test_source_root}/programs"
 each_level = f"{sys.executable} {config.test_source_root}/each_level.py"
+# The tests' own Python has it from NVIDIA's package, unless the toolkit is installed.
+packaged = Path(__file__).parents[1].glob(".venv/lib/*/site-packages/nvidia/cuda_nvcc/bin/ptxas")
+ptxas = next(packaged, "ptxas")
 config.substitutions += [
     ("%cxx", f"cotan-c++ -std=c++20 {flags}"),
     ("%cc", f"cotan-cc {flags}"),
+    (
+        "%each_device",
+        f"{sys.executable} {config.test_source_root}/kernels/each_device.py %t {ptxas}",
+    ),
     ("%each_level", f"{each_level} %t"),
     ("%mpich", flags_of("mpich")),
     ("%mpi", flags_of("ompi-c") + " -DOMPI_SKIP_MPICXX"),

@@ -15,7 +15,8 @@ target_include_directories(CotanLight SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(CotanLight INTERFACE LLVMSupport)
 target_link_options(CotanLight INTERFACE LINKER:--as-needed LINKER:--gc-sections)
 
-add_executable(cotan-ld cotan-ld/main.cpp driver/Commands.cpp driver/MpiRuntime.cpp)
+add_executable(cotan-ld cotan-ld/main.cpp driver/Commands.cpp driver/MpiRuntime.cpp
+  driver/OpenMpLibrary.cpp)
 target_link_libraries(cotan-ld PRIVATE CotanLight)
 
 add_executable(cotan-link

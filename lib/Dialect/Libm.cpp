@@ -88,6 +88,8 @@ static constexpr LibmFunction table[] = {
     native(pseudo::bitXor, "fff", ""),
 };
 
+ArrayRef<LibmFunction> allLibm() { return table; }
+
 const LibmFunction *findLibm(StringRef name) {
   const auto *found = llvm::find_if(table, [&](auto &entry) { return entry.name == name; });
   return found == std::end(table) ? nullptr : found;

@@ -29,6 +29,7 @@ constexpr StringLiteral detach = "cotan_detach";
 constexpr StringLiteral bitAnd = "cotan_and", bitOr = "cotan_or", bitXor = "cotan_xor";
 } // namespace pseudo
 
+ArrayRef<LibmFunction> allLibm();
 /// By its name for double; null if there is none.
 const LibmFunction *findLibm(StringRef name);
 /// By the name of a C function of any precision, such as "sinf".

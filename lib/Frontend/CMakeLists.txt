@@ -1,4 +1,5 @@
 add_subdirectory(LLVM)
+add_subdirectory(Kernels)
 add_subdirectory(Objects)
 add_subdirectory(StableHLO)
 

@@ -28,7 +28,7 @@ Tensor reshape(const Tensor &x, Shape shape) {
   return op.finish(emit("reshape", {x}, type));
 }
 
-Tensor transpose(const Tensor &x, Dims order) {
+Tensor transpose(const Tensor &x, const Dims &order) {
   Op op("transpose");
   const Dims axes = sequence(0, x.rank());
   Dims permutation = order.empty() ? Dims(axes.rbegin(), axes.rend()) : order;

@@ -19,7 +19,7 @@ static void closedForms() {
   SAME(grad(jit(cube))(Tensor(3.0)), Tensor(27.0));
   SAME(jvp(grad(cube), Tensor(5.0), two).second, Tensor(60.0));
   SAME(grad([](const Tensor &x) { return x * stop_gradient(x); })(two), two);
-  SAME(grad([&](const Tensor &) { return one; })(two), Tensor(0.0));
+  SAME(grad([](const Tensor &) { return Tensor(1.0); })(two), Tensor(0.0));
   // The inner derivative is 1, whatever the outer variable is.
   const auto outer = [](const Tensor &x) {
     return x * grad([&](const Tensor &y) { return x + y; })(x);

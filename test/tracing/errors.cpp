@@ -189,7 +189,8 @@ static void control() {
   // CHECK: cotan: matmul: cannot multiply
   FAILS(for_loop(0, 2, m, [](const Tensor &, const Tensor &x) { return matmul(x, x); }));
   // CHECK: cotan: while_loop: the initial state has the structure (T 0), but the next has (T 1)
-  FAILS(while_loop(std::pair(s, 0), always, [](auto x) { return std::pair(s, x.second + 1); }));
+  FAILS(while_loop(std::pair(s, 0), always,
+                   [](const auto &x) { return std::pair(s, x.second + 1); }));
   // CHECK: cotan: cond: tensor 1 of the first branch's result is float32[2], but that of the second's is int32[2]
   // CHECK-NEXT: remedy: convert one with astype
   FAILS(cond(Tensor(true), [] { return std::pair(s, v); }, [] { return std::pair(s, ids); }));

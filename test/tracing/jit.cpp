@@ -111,6 +111,7 @@ static void threads() {
   const auto f = jit([](const Tensor &x) { return sum(x * x); });
   std::atomic<int> right = 0;
   std::vector<std::thread> team;
+  team.reserve(4);
   for (int id = 0; id < 4; ++id)
     team.emplace_back([&, id] {
       for (int i = 0; i < 200; ++i)

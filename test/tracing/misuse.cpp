@@ -2,7 +2,7 @@
 // RUN: not %cxx -fsyntax-only -ferror-limit=0 %s 2>&1 | FileCheck %s
 #include <cotan/tensor.hpp>
 
-using cotan::Tensor;
+using Tensor = cotan::Tensor;
 
 #ifndef __clang_analyzer__
 struct Opaque {

@@ -4,6 +4,7 @@
 #include "Frontend/Objects/Record.h"
 #include "tools/driver/Commands.h"
 #include "tools/driver/MpiRuntime.h"
+#include "tools/driver/OpenMpLibrary.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -71,7 +72,7 @@ int main(int argc, char **argv) {
     dropLibraries(expanded);
     return release(capture(expanded));
   }
-  const Outcome attempt = capture(command);
+  const Outcome attempt = supplyOpenMp(command, capture(command));
   if (!StringRef(attempt.err).contains(openRequestMark))
     return release(supplyMpiRuntime(expandResponseFiles(command), attempt));
   command.insert(command.begin(), ownFolder() + "/cotan-link");

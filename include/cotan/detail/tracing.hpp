@@ -49,7 +49,7 @@ using result_of = std::decay_t<std::invoke_result_t<F, Args...>>;
 
 /// Calls `f` with `x`, or with its members if it is a std::tuple.
 template <class F, class X>
-auto call_spread(F &f, X x) {
+auto call_spread(F &f, X x) { // NOLINT(performance-unnecessary-value-param): f may change it.
   if constexpr (is_a<X, std::tuple>)
     return std::apply(f, x);
   else

@@ -9,12 +9,12 @@ cotan_library(CotanFrontendLLVM
 
 # The models are unoptimised bitcode, inside the compiler.
 set(models ${CMAKE_CURRENT_BINARY_DIR}/Models.bc)
-foreach(name Cblas Complex Containers String TaskReductions)
+foreach(name Cblas Complex Containers GpuMath Kernels String TaskReductions)
   set(source ${PROJECT_SOURCE_DIR}/lib/Models/${name}.cpp)
   add_custom_command(OUTPUT ${name}.bc DEPENDS ${source} DEPFILE ${name}.d
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang++ -std=c++20 -O2 -fPIC -Xclang -disable-llvm-passes
             -Xclang -mno-constructor-aliases -D__COTAN__ -I${PROJECT_SOURCE_DIR}/include
-            -MD -MF ${name}.d -emit-llvm -c ${source} -o ${name}.bc)
+            -I${PROJECT_SOURCE_DIR} -MD -MF ${name}.d -emit-llvm -c ${source} -o ${name}.bc)
   list(APPEND parts ${name}.bc)
 endforeach()
 add_custom_command(OUTPUT ${models} DEPENDS ${parts}

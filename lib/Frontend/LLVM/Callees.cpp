@@ -44,7 +44,7 @@ static bool isInert(StringRef name) {
       " __kmpc_global_thread_num __kmpc_push_num_threads __kmpc_push_proc_bind __cxa_guard_acquire"
       " __cxa_guard_release __cxa_guard_abort __cxa_atexit __cxa_thread_atexit"
       " omp_set_max_active_levels omp_set_dynamic omp_set_nested omp_set_schedule omp_get_wtick"
-      " sched_yield nanosleep usleep ";
+      " sched_yield nanosleep usleep cotan_kernel_out_of_bounds ";
   static constexpr StringLiteral prefixes[] = {
       // Members of std::ostream, operator<< on one, std::endl and std::flush.
       "_ZNSolsE", "_ZNSo9_M_insert", "_ZNSo3put", "_ZNSo5write", "_ZNSo5flush",

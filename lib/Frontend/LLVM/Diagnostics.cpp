@@ -101,6 +101,8 @@ Diagnostics::Diagnostics(MLIRContext &context) : ScopedDiagnosticHandler(&contex
 void Diagnostics::forward(Diagnostic &diagnostic) {
   llvm::LLVMContext &context = request->getContext();
   const DiagnosticSeverity severity = diagnostic.getSeverity();
+  if (diverted && (severity != DiagnosticSeverity::Error || !diverted->empty()))
+    return;
   SmallVector<Frame> frames;
   collectFrames(diagnostic.getLocation(), "", frames);
   // The header calls through std::invoke.
@@ -128,8 +130,9 @@ void Diagnostics::forward(Diagnostic &diagnostic) {
   for (const auto [index, frame] : llvm::enumerate(frames))
     text += (index == 0 ? "\n  in '" : "\n  called from '") + sourceName(frame.function) + "' at " +
             frame.place();
+  const bool isKernel = request->getFnAttribute(attr::request).getValueAsString() == "kernel";
   if (origin.line != 0)
-    text += "\n  differentiated at " + origin.place();
+    text += (isKernel ? "\n  launched at " : "\n  differentiated at ") + origin.place();
   // Cotan's own reports have their remedy as a note. Any other comes from MLIR, and is our fault.
   const bool isOwn =
       !diagnostic.getNotes().empty() && diagnostic.getNotes().begin()->getLocation() ==
@@ -137,8 +140,11 @@ void Diagnostics::forward(Diagnostic &diagnostic) {
   text += "\n  remedy: " +
           (isOwn ? diagnostic.getNotes().begin()->str()
                  : "this is a fault in Cotan; please report it, with this source file");
-  emit(*request, text, location,
-       severity == DiagnosticSeverity::Error ? llvm::DS_Error : llvm::DS_Warning);
+  if (diverted)
+    *diverted = text;
+  else
+    emit(*request, text, location,
+         severity == DiagnosticSeverity::Error ? llvm::DS_Error : llvm::DS_Warning);
 }
 
 } // namespace cotan

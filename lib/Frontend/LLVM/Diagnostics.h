@@ -31,10 +31,14 @@ public:
     return std::exchange(request, root);
   }
 
+  /// While `text` is not null, the first error goes there, and nothing is forwarded.
+  void divert(std::string *text) { diverted = text; }
+
 private:
   void forward(mlir::Diagnostic &diagnostic);
 
   const llvm::Function *request = nullptr;
+  std::string *diverted = nullptr;
   llvm::StringSet<> given;
 };
 

@@ -55,7 +55,7 @@ static void describeRequest(func::FuncOp function, const llvm::Function &root) {
   }
 }
 
-static LogicalResult runPasses(ModuleOp module, void (*addPasses)(OpPassManager &)) {
+LogicalResult runInspected(ModuleOp module, void (*addPasses)(OpPassManager &)) {
   if (llvm::is_contained(printAfter, "lift"))
     module.print(llvm::errs());
   return runPasses(module, addPasses, {verifyEach, timePasses, printAfter});
@@ -77,7 +77,7 @@ public:
       return;
     if (root.hasFnAttribute(rootAttr::optimise))
       describeTarget(*module, root, analyses.getResult<llvm::TargetIRAnalysis>(root));
-    if (failed(runPasses(*module, addRequestPipeline)))
+    if (failed(runInspected(*module, addRequestPipeline)))
       return;
     if (const Derivative derivative = link(*module, root); derivative.function)
       defineShell(declaration, root, derivative);
@@ -155,7 +155,7 @@ private:
     OwningOpRef<ModuleOp> module = assemble(root, isReverse ? *innerPreparer : preparer);
     if (module)
       module.get()->setAttr(attr::nested, UnitAttr::get(&context));
-    if (module && failed(runPasses(*module, addDifferentiationStage)))
+    if (module && failed(runInspected(*module, addDifferentiationStage)))
       module = nullptr;
     diagnostics.setRequest(outer);
     return *(inner[&root] = std::move(module));
@@ -193,19 +193,24 @@ void forgetRequests(llvm::Module &module) {
   removeRegistrations(module);
 }
 
-void answerRequests(llvm::Module &host, ArrayRef<llvm::Function *> derivatives,
-                    llvm::FunctionAnalysisManager &analyses, Scope scope) {
-  if (derivatives.empty())
-    return;
+std::unique_ptr<MLIRContext> makeContext() {
   DialectRegistry registry;
   registerDialects(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectImport(registry);
   registerLLVMDialectTranslation(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.loadAllAvailableDialects();
-  context.printOpOnDiagnostic(false);
-  Engine engine(host, context, scope);
+  auto context = std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->loadAllAvailableDialects();
+  context->printOpOnDiagnostic(false);
+  return context;
+}
+
+void answerRequests(llvm::Module &host, ArrayRef<llvm::Function *> derivatives,
+                    llvm::FunctionAnalysisManager &analyses, Scope scope) {
+  if (derivatives.empty())
+    return;
+  const std::unique_ptr<MLIRContext> context = makeContext();
+  Engine engine(host, *context, scope);
   for (llvm::Function *declaration : derivatives)
     engine.answer(*declaration, analyses);
 }

@@ -5,6 +5,13 @@
 #pragma once
 
 #include "llvm/IR/PassManager.h"
+#include "llvm/Support/LogicalResult.h"
+
+namespace mlir {
+class MLIRContext;
+class ModuleOp;
+class OpPassManager;
+} // namespace mlir
 
 namespace cotan {
 
@@ -25,6 +32,11 @@ enum class Scope : uint8_t { File, Program };
 /// cannot. With Scope::File, those that need another source file are left open.
 void answerRequests(llvm::Module &module, llvm::ArrayRef<llvm::Function *> derivatives,
                     llvm::FunctionAnalysisManager &analyses, Scope scope);
+
+/// With the dialects that lifted code needs.
+std::unique_ptr<mlir::MLIRContext> makeContext();
+/// Runs a pipeline, and shows of it what -cotan-verify and its kin ask for.
+llvm::LogicalResult runInspected(mlir::ModuleOp module, void (*addPasses)(mlir::OpPassManager &));
 
 /// Removes the descriptions of requests and rules, which must not reach the object code.
 void forgetRequests(llvm::Module &module);

@@ -54,7 +54,8 @@ Derivative link(ModuleOp module, llvm::Function &root) {
   std::ranges::partition(moved, &llvm::GlobalValue::isDeclaration);
   for (llvm::GlobalValue *symbol : moved) {
     auto *function = dyn_cast<llvm::Function>(symbol);
-    if (function && function->getName().ends_with(".derivative"))
+    if (function &&
+        (function->getName().ends_with(".derivative") || function->getName().ends_with(".block")))
       derivative.function = function;
     if (function && function->getName().ends_with(".pullback"))
       derivative.pullback = function;

@@ -1,5 +1,6 @@
 #include "Frontend/LLVM/Prepare.h"
 
+#include "Dialect/Items.h"
 #include "Frontend/LLVM/Cleanups.h"
 #include "Frontend/LLVM/Containers.h"
 #include "Frontend/LLVM/DeadEnds.h"
@@ -10,6 +11,7 @@
 #include "Frontend/LLVM/Simd.h"
 #include "Frontend/LLVM/TypeHints.h"
 
+#include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -101,7 +103,27 @@ static void copyByValueArguments(Function &function) {
   }
 }
 
+/// The headers ask, so that what cannot be differentiated is never reached.
+static void settleDifferentiation(Function &copy) {
+  bool changed = false;
+  for (CallBase *call : callsIn(copy))
+    if (isa<CallInst>(call) && call->getCalledOperand()->getName() == "cotan_is_differentiated") {
+      replaceAndRecursivelySimplify(call, llvm::ConstantInt::getTrue(call->getType()));
+      changed = true;
+    }
+  if (changed)
+    removeUnreachableBlocks(copy);
+}
+
+static bool usesGroup(Function &copy) {
+  return llvm::any_of(callsIn(copy), [](CallBase *call) {
+    return llvm::is_contained({items::barrier, items::localMemory},
+                              call->getCalledOperand()->getName());
+  });
+}
+
 bool Preparer::normalise(Function &copy) {
+  settleDifferentiation(copy);
   copy.setLinkage(Function::InternalLinkage);
   copy.setComdat(nullptr);
   for (const auto kind : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline,
@@ -313,6 +335,13 @@ Function *Preparer::prepareCallTo(Function &target, ArrayRef<std::optional<int64
   return prepare(*caller);
 }
 
+Function *Preparer::duplicate(Function &copy) {
+  llvm::ValueToValueMapTy mapping;
+  Function *other = CloneFunction(&copy, mapping);
+  states[other] = State::Prepared;
+  return other;
+}
+
 void Preparer::cleanUp(Function &copy) {
   passes.run(copy, forwardValues);
   raiseBitLogic(copy);
@@ -339,7 +368,7 @@ bool Preparer::shouldInline(const Function &caller, unsigned callerSize, Functio
   const Growth &inner = growth.at(&callee);
   const unsigned size = inner.size;
   if (isRegion(callee) || size <= accessorSize || callee.isVarArg() ||
-      registrations.standInFor(original))
+      registrations.standInFor(original) || usesGroup(callee))
     return true;
   // A recursion through a pointer shows one more level after each round.
   if (growth.at(&caller).unfolded.contains(&callee))

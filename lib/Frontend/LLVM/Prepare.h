@@ -29,6 +29,9 @@ public:
   llvm::Function *prepareCallTo(llvm::Function &target,
                                 ArrayRef<std::optional<int64_t>> constants = {});
 
+  /// Another copy of `copy`, which the caller may change.
+  llvm::Function *duplicate(llvm::Function &copy);
+
   bool isCopy(const llvm::Function *function) const {
     return states.contains(const_cast<llvm::Function *>(function));
   }

@@ -2,6 +2,7 @@
 
 #include "Dialect/Builder.h"
 #include "Frontend/LLVM/Lift.h"
+#include "Kernel/Passes.h"
 
 #include "mlir/Target/LLVMIR/TypeFromLLVM.h"
 #include "llvm/IR/InstIterator.h"
@@ -25,7 +26,7 @@ LogicalResult Program::add(ArrayRef<llvm::Function *> copies) {
   if (fresh.empty())
     return success();
   OwningOpRef<ModuleOp> more = lift(fresh, preparer, *owned->getContext());
-  if (!more)
+  if (!more || failed(expandItems(*more)))
     return failure();
   if (module().getBody()->empty())
     owned = std::move(more);

@@ -109,11 +109,12 @@ static bool inlineIntoCallers(Function &wrapper) {
   return changed;
 }
 
-static void inlineWrappers(Module &module) {
+void inlineWrappers(llvm::function_ref<SmallVector<CallBase *>()> findCalls,
+                    llvm::function_ref<bool(CallBase &)> isInWrapper) {
   bool changed = true;
   for (int depth = 0; changed && depth < deepestWrapper; ++depth) {
     llvm::SetVector<Function *> wrappers;
-    for (CallBase *call : requestCalls(module))
+    for (CallBase *call : findCalls())
       if (isInWrapper(*call))
         wrappers.insert(call->getFunction());
     changed = false;
@@ -133,7 +134,7 @@ static void defineMarkers(Module &module) {
 }
 
 void declareRequests(Module &module, StringRef moduleId, bool optimise) {
-  inlineWrappers(module);
+  inlineWrappers([&] { return requestCalls(module); }, isInWrapper);
   for (const auto [index, call] : enumerate(requestCalls(module))) {
     // A linker that finds no definition prints this name.
     Request request{

@@ -73,6 +73,11 @@ void compileLike(llvm::Function &function, const llvm::Function &model);
 /// What `value` is, looking through variables that are assigned once.
 llvm::Value *resolve(llvm::Value *value);
 
+/// Inlines the functions that hold such calls into their callers, until the calls are in no
+/// wrapper.
+void inlineWrappers(llvm::function_ref<llvm::SmallVector<llvm::CallBase *>()> findCalls,
+                    llvm::function_ref<bool(llvm::CallBase &)> isInWrapper);
+
 /// Complete `request` from its call, or report why they cannot.
 bool parseEnzymeRequest(Request &request);
 bool parseHeaderRequest(Request &request);

@@ -1,5 +1,6 @@
 #include "Frontend/Objects/Compile.h"
 
+#include "Frontend/Kernels/Kernels.h"
 #include "Frontend/LLVM/Engine.h"
 #include "Frontend/Objects/Record.h"
 #include "Frontend/Objects/Statics.h"
@@ -84,11 +85,12 @@ void compileModule(Module &module, FunctionAnalysisManager &analyses, bool optim
   const bool requests = hasRequests(module);
   if (requests)
     declareRequests(module, hashOf(bitcodeOf(module)), optimise);
+  const std::vector<Kernel> kernels = declareKernels(module);
   // Only ELF has sections that the linker drops.
   if (!module.getTargetTriple().isOSBinFormatELF()) {
     if (requests)
       answerInFile(module, analyses, Scope::Program);
-    return;
+    return defineKernels(module, kernels, analyses, optimise);
   }
   markStatics(module);
   Record record;
@@ -97,6 +99,7 @@ void compileModule(Module &module, FunctionAnalysisManager &analyses, bool optim
   record.options = options;
   if (requests)
     record.open = answerInFile(module, analyses, Scope::File);
+  defineKernels(module, kernels, analyses, optimise);
   exportStatics(module, record.id);
   addExcluded(module,
               ConstantDataArray::getString(module.getContext(), writeRecord(record),

@@ -9,7 +9,7 @@
 namespace cotan {
 
 static bool fitsInLane(Type type) {
-  return type.isF32() || type.isF64() || isa<LLVM::LLVMPointerType>(type) ||
+  return type.isF16() || type.isF32() || type.isF64() || isa<LLVM::LLVMPointerType>(type) ||
          (isa<IntegerType>(type) && type.getIntOrFloatBitWidth() <= 64);
 }
 

@@ -93,8 +93,9 @@ Values lowerPullback(Lowering &l, Operation *op) {
     arguments.push_back(l.interleave(array));
   for (const Value result : op->getResults()) {
     const Number zero = zeroOf(l.b, elementOf(result));
-    shadows.push_back(l.interleave({l.generate(shapeOf(result), [&](ValueRange) { return zero; }),
-                                    Shape(shapeOf(result)), elementOf(result)}));
+    shadows.push_back(
+        l.interleave({l.generate(shapeOf(result), [&](ValueRange) { return Values(zero); }),
+                      Shape(shapeOf(result)), elementOf(result)}));
   }
   for (const Array &array : l.arraysOf(pullback.getSeeds()))
     shadows.push_back(l.interleave(array));

@@ -149,8 +149,8 @@ int64_t mostCopiesOf(ArrayRef<Table> tables, double work) {
     elements += table.count();
   }
   const double affordable = work / static_cast<double>(workPerElement * elements);
-  return llvm::bit_floor(
-      static_cast<uint64_t>(std::min(affordable, static_cast<double>(stackBytes / bytes))));
+  const double fitting = static_cast<double>(stackBytes) / static_cast<double>(bytes);
+  return llvm::bit_floor(static_cast<uint64_t>(std::min(affordable, fitting)));
 }
 
 /// With fewer chunks, going over the best one again would take most of the gain.
