@@ -33,6 +33,8 @@ test:
 bench: all
 	@scripts/install-packages bench
 	python3 benchmarks/run.py
+	$(CXX_COTAN) -std=c++20 -O3 -march=native -ffast-math -fopenmp benchmarks/kernels/main.cpp -o build/kernels
+	build/kernels
 
 lint:
 	@scripts/install-packages build demo python test bench lint

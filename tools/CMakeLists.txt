@@ -21,7 +21,7 @@ target_link_libraries(cotan-ld PRIVATE CotanLight)
 
 add_executable(cotan-link
   cotan-link/Inputs.cpp cotan-link/Printer.cpp cotan-link/main.cpp driver/Commands.cpp
-  driver/MpiRuntime.cpp)
+  driver/MpiRuntime.cpp driver/OpenMpLibrary.cpp)
 target_link_libraries(cotan-link PRIVATE CotanFrontendObjects)
 
 set_target_properties(cotan-ld cotan-link PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${COTAN_HOME})
@@ -40,7 +40,8 @@ cotan_driver(cotan-cc clang)
 
 find_library(ZIP zip REQUIRED)
 add_executable(cotan
-  cotan/Draft.cpp cotan/Inputs.cpp cotan/Library.cpp cotan/Outputs.cpp cotan/main.cpp
+  cotan/Devices.cpp cotan/Draft.cpp cotan/Inputs.cpp cotan/Library.cpp cotan/Outputs.cpp cotan/main.cpp
   driver/Commands.cpp)
+set_source_files_properties(cotan/Devices.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 target_link_libraries(cotan PRIVATE CotanArrays ${ZIP})
 target_compile_definitions(cotan PRIVATE COTAN_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <vector>
 
 namespace docking {
@@ -48,26 +49,36 @@ inline void rotate(float angle, float &a, float &b) {
   b = sine * old + cosine * b;
 }
 
+struct Protein {
+  const float *radius, *charge, *greasiness;
+};
+
 /// A saturating function of the energy of one pose.
-inline float score_pose(const Docking &problem, const float *variables, int index) {
-  const size_t atoms = problem.protein_atoms;
+inline float score_pose(std::span<const LigandAtom> ligand, const Species *species, Protein protein,
+                        size_t atoms, const float *variables, long index) {
   const float *px = variables, *py = px + atoms, *pz = py + atoms, *poses = pz + atoms;
   const float *pose = poses + 6L * index;
   float energy = 0;
-  for (LigandAtom atom : problem.ligand) {
+  for (LigandAtom atom : ligand) {
     rotate(pose[0], atom.y, atom.z);
     rotate(pose[1], atom.z, atom.x);
     rotate(pose[2], atom.x, atom.y);
-    const Species own = problem.species[atom.species];
+    const Species own = species[atom.species];
     for (size_t other = 0; other < atoms; ++other) {
       const float dx = atom.x + pose[3] - px[other], dy = atom.y + pose[4] - py[other],
                   dz = atom.z + pose[5] - pz[other];
       energy +=
           pair_energy(std::sqrt(dx * dx + dy * dy + dz * dz), own,
-                      {problem.radius[other], problem.charge[other], problem.greasiness[other]});
+                      {protein.radius[other], protein.charge[other], protein.greasiness[other]});
     }
   }
   return std::asinh(energy / 100);
+}
+
+inline float score_pose(const Docking &problem, const float *variables, int index) {
+  return score_pose(problem.ligand, problem.species.data(),
+                    {problem.radius.data(), problem.charge.data(), problem.greasiness.data()},
+                    problem.protein_atoms, variables, index);
 }
 
 inline float score_by_loop(const Docking &problem, const float *variables) {

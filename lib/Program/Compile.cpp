@@ -84,8 +84,9 @@ llvm::Expected<Artifact> compileHere(Source source, const Options &options) {
     return messages.takeError("export a function 'main' of tensors with static shapes");
   for (const Derivative &derivative : options.derivatives) {
     const size_t primals = signature->inputs.size();
-    signature =
-        succeeded(requestDerivative(*module, derivative)) ? signatureOf(*module) : failure();
+    if (failed(requestDerivative(*module, derivative)))
+      return messages.takeError(ourFault);
+    signature = signatureOf(*module);
     if (failed(signature))
       return messages.takeError(ourFault);
     signature->seeds = signature->inputs.size() - primals;

@@ -117,7 +117,7 @@ uint32_t Queue::numberOf(const cotan_kernel &kernel) {
 static constexpr int64_t stridingGroups = 2048;
 
 static bool wantsStrides() {
-  static const char *const choice = std::getenv("COTAN_DEVICE_RANGES");
+  const char *const choice = std::getenv("COTAN_DEVICE_RANGES");
   if (choice && std::strcmp(choice, "stride") != 0 && std::strcmp(choice, "indirect") != 0)
     fail(std::string("COTAN_DEVICE_RANGES is '") + choice + "'", "set it to stride or indirect");
   return choice && choice[0] == 's';

@@ -4,6 +4,7 @@
 #include "tools/cotan-link/Inputs.h"
 #include "tools/cotan-link/Printer.h"
 #include "tools/driver/MpiRuntime.h"
+#include "tools/driver/OpenMpLibrary.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -88,7 +89,8 @@ static Expected<int> finishLink(Command link) {
     return 1;
   // Here the user's copies of inline functions prevail, and the system's libraries still follow.
   link.insert(findRuntime(link), objects.begin(), objects.end());
-  const int status = release(supplyMpiRuntime(link, capture(link)));
+  const Outcome attempt = supplyOpenMp(link, capture(link));
+  const int status = release(supplyMpiRuntime(link, attempt));
   if (Error error = hideFromDependencies(link, scratch))
     return error;
   return status;

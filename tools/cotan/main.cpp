@@ -1,5 +1,6 @@
 // The command for tensor programs.
 #include "Arrays/Text.h"
+#include "Devices.h"
 #include "Inputs.h"
 #include "Library.h"
 #include "Outputs.h"
@@ -29,6 +30,7 @@ constexpr llvm::StringLiteral usage = R"(Compiles and runs tensor programs, give
   cotan compile model.mlir -o model.so     a shared library, and its C header
   cotan explain model.mlir                 what the compiler decides, and why
   cotan bench model.mlir                   how long compiling and calling take
+  cotan devices                            where portable kernels can run
 
 `cotan COMMAND --help` lists the options of a command, and `cotan --version` gives the release.
 )";
@@ -248,6 +250,10 @@ int main(int argc, char **argv) {
   }
   if (word == "--help" || word == "-h" || word == "help") {
     llvm::outs() << usage;
+    return 0;
+  }
+  if (word == "devices" && argc == 2) {
+    listDevices();
     return 0;
   }
   if (!llvm::is_contained({"run", "compile", "explain", "bench"}, word)) {
