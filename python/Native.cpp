@@ -80,7 +80,7 @@ using Derivatives = std::vector<std::pair<bool, std::vector<int64_t>>>;
 class Executable {
 public:
   Executable(const nb::bytes &text, const nb::bytes &name, bool strictFp, const std::string &cpu,
-             const std::string &debug, const Derivatives &derivatives)
+             const std::string &device, const std::string &debug, const Derivatives &derivatives)
       : ndarray(nb::module_::import_("numpy").attr("ndarray")),
         dtypeName(nb::steal(PyUnicode_InternFromString("dtype"))) {
     const Source source{{text.c_str(), text.size()}, {name.c_str(), name.size()}};
@@ -89,7 +89,7 @@ public:
       llvm::Expected<Debugging> debugging = parseDebugging(debug);
       if (!debugging)
         return debugging.takeError();
-      Options options{strictFp, cpu, *debugging};
+      Options options{strictFp, cpu, *debugging, {}, device};
       for (const auto &[isReverse, wrt] : derivatives)
         options.derivatives.push_back({isReverse, wrt});
       return Program::create(source, options);
@@ -125,6 +125,8 @@ public:
       const nb::gil_scoped_release released;
       return program->call(from.data(), to.data());
     }();
+    if (error && program->isOnGpu())
+      throw std::runtime_error(toString(std::move(error)));
     if (error)
       raiseOutOfMemory(toString(std::move(error)));
     return results;
@@ -211,7 +213,7 @@ NB_MODULE(_native, module) {
   const nb::class_<ResultMemory> memory(module, "ResultMemory", nb::type_slots(slots));
   nb::class_<Executable>(module, "Executable")
       .def(nb::init<const nb::bytes &, const nb::bytes &, bool, const std::string &,
-                    const std::string &, const Derivatives &>())
+                    const std::string &, const std::string &, const Derivatives &>())
       .def("call", &Executable::call)
       .def("input_types", &Executable::inputTypes)
       .def("output_types", &Executable::outputTypes)

@@ -11,7 +11,8 @@ set_target_properties(cotan-runtime PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${COTAN_
 set_source_files_properties(exceptions.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 
 # The same holds for those of devices, whose drivers are opened at run time.
-set(devices backend cpu cuda devices glsl opengl queue vulkan vulkan_device)
+set(devices arrays backend cpu cuda devices glsl heap mirrors offload opengl program queue vulkan
+  vulkan_device)
 list(TRANSFORM devices REPLACE "(.+)" "device/\\1.cpp")
 target_sources(cotan-runtime PRIVATE ${devices})
 set_source_files_properties(${devices} PROPERTIES COMPILE_OPTIONS

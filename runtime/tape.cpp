@@ -23,7 +23,7 @@ struct alignas(16) Tape::Chunk {
 struct Tape::Mark {
   Chunk *chunk;
   char *cursor;
-  int64_t heldBytes, helperCount;
+  int64_t heldBytes, attachedCount, helperCount;
   Mark **helpers;
 };
 
@@ -139,7 +139,7 @@ void Tape::moveTo(Chunk *chunk, char *position) {
 }
 
 Tape::Mark *Tape::mark() {
-  Mark position{current, cursor, heldBytes, helpers.size(), nullptr};
+  Mark position{current, cursor, heldBytes, attached.size(), helpers.size(), nullptr};
   if (helpers.size() > 0)
     position.helpers = static_cast<Mark **>(allocate(helpers.bytes(), alignof(Mark *)));
   for (int64_t i = 0; i < helpers.size(); ++i)
@@ -151,7 +151,13 @@ void Tape::release(const Mark *mark) {
   for (int64_t i = 0; i < helpers.size(); ++i)
     helpers[i]->release(mark && i < mark->helperCount ? mark->helpers[i] : nullptr);
   heldBytes = mark ? mark->heldBytes : 0;
+  detachSince(mark ? mark->attachedCount : 0);
   moveTo(mark ? mark->chunk : nullptr, mark ? mark->cursor : nullptr);
+}
+
+void Tape::detachSince(int64_t count) {
+  for (; attached.size() > count; attached.truncate(attached.size() - 1))
+    attached.back().run();
 }
 
 int64_t Tape::ownBytes() const {
@@ -231,6 +237,7 @@ void Tape::finish() {
         !spareBlocks.keep(call.block))
       call.run();
   deferred.truncate(0);
+  detachSince(0);
   spareBlocks.endRequest();
   for (Tape *helper : helpers)
     helper->finish();

@@ -84,6 +84,8 @@ struct Tape {
   Tape *root = this;
   Array<Tape *> helpers;
   Array<Free> deferred;
+  /// These run when the tape goes back to before where it was when they were added.
+  Array<Free> attached;
   SpareBlocks spareBlocks;
   Array<void *> callersShadows;
   /// Of heap blocks that loops have allocated and that last until the request ends.
@@ -121,6 +123,7 @@ private:
   void *allocateFromNextChunk(int64_t bytes, int64_t alignment);
   void moveTo(Chunk *chunk, char *position);
   int64_t ownBytes() const;
+  void detachSince(int64_t count);
 
   char *cursor = nullptr, *end = nullptr;
   Chunk *current = nullptr, *first = nullptr;

@@ -30,7 +30,7 @@ template <class... Work>
 std::array<double, sizeof...(Work)> race(int rounds, int64_t times, Work... work) {
   const std::array entrants{repeated(work)...};
   std::array<double, sizeof...(Work)> best{};
-  best.fill(INFINITY);
+  best.fill(1e30);
   for (int round = 0; round < rounds; ++round)
     for (size_t i = 0; i < entrants.size(); ++i) {
       const auto start = std::chrono::steady_clock::now();

@@ -87,9 +87,8 @@ void PointsTo::markScratch(Operation *write) {
        isa<CopyOp>(write) ? SmallVector<Object *>() : reachableFrom(write->getOperand(0))) {
     auto call = object->origin == Object::Allocation ? object->source.getDefiningOp<LLVM::CallOp>()
                                                      : nullptr;
-    object->isScratch |= object->isCallers()
-                             ? !object->dup
-                             : call && call.getCallee() != "calloc" && !object->handedOut;
+    object->isScratch |=
+        object->isCallers() ? !object->dup : call && !givesZeros(call) && !object->handedOut;
   }
 }
 

@@ -1,15 +1,13 @@
 // The passes of differentiation, in the order in which they run.
 #pragma once
 
-#include "Dialect/Cotan.h"
+#include "Dialect/Library.h"
 
 namespace cotan {
 
 namespace attr {
 /// On a loop of an inner request: what it takes from the tape is needed after it.
 constexpr StringLiteral keepsTape = "cotan.keeps_tape";
-/// On a call to one of the functions of a custom rule.
-constexpr StringLiteral thunk = "cotan.thunk";
 /// On a call to a function of the system's, which knows none of the program's globals.
 constexpr StringLiteral system = "cotan.system";
 /// On arithmetic of a batch: a number that it shares with the same step of the other lanes, its

@@ -31,4 +31,23 @@ constexpr StringLiteral fewestShared = "cotan.fewest_shared";
 /// On the module of a kernel for GPUs: what its packet holds.
 constexpr StringLiteral arrays = "cotan.arrays", packetBytes = "cotan.packet_bytes";
 
+// On loops, in a derivative or a tensor program.
+/// The outermost loop of what is one launch on a GPU. Unless it is independent, it runs once.
+constexpr StringLiteral launchLoop = "cotan.launch_loop";
+/// The threads of a group may share it out. It carries only sums.
+constexpr StringLiteral itemLoop = "cotan.item_loop";
+/// What it is, as in "a sort", if that is better left to the host.
+constexpr StringLiteral hostLoop = "cotan.host_loop";
+
+/// On a request: it has code of cotan::Array.
+constexpr StringLiteral usesArrays = "cotan.uses_arrays";
+/// On a tensor program: all its loops are to run on a GPU.
+constexpr StringLiteral forGpus = "cotan.for_gpus";
+
+/// Attributes in LLVM IR of an item that has been made of a loop. The first is its number of
+/// arrays, the bytes of its packet and the items of a group, with commas between them. Until its
+/// descriptor is made, a global that points to the item stands for that.
+constexpr StringLiteral loopShape = "cotan.loop_shape", loopName = "cotan.loop_name",
+                        loopObstacle = "cotan.loop_obstacle";
+
 } // namespace cotan::items

@@ -88,6 +88,12 @@ static constexpr LibmFunction table[] = {
     native(pseudo::bitXor, "fff", ""),
 };
 
+bool LibmFunction::isOnGpus() const {
+  return native || vector ||
+         llvm::is_contained<StringRef>(
+             {"fdim", "ldexp", "scalbn", "rint", "nearbyint", "lrint", "lround"}, name);
+}
+
 ArrayRef<LibmFunction> allLibm() { return table; }
 
 const LibmFunction *findLibm(StringRef name) {

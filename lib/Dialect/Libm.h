@@ -16,6 +16,9 @@ struct LibmFunction {
   bool native = false;
   /// glibc's libmvec has a vector version.
   bool vector = false;
+
+  /// Whether Models/GpuMath.cpp has it, or it needs no model.
+  bool isOnGpus() const;
 };
 
 /// Entries of the table that are not functions of any library. They have derivatives that what they

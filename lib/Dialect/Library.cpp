@@ -16,6 +16,10 @@ void setLibrary(Operation *call, Library library) {
                 StringAttr::get(call->getContext(), names[llvm::to_underlying(library)]));
 }
 
+bool givesZeros(Operation *allocation) {
+  return isCallTo(allocation, "calloc") || isCallTo(allocation, "cotan_array_allocate");
+}
+
 std::optional<CustomRule> CustomRule::of(Operation *op) {
   auto fields = op->getAttrOfType<ArrayAttr>(attr::rule);
   if (!fields)

@@ -6,6 +6,11 @@
 
 namespace cotan {
 
+namespace attr {
+/// On a call to one of the functions of a custom rule.
+constexpr StringLiteral thunk = "cotan.thunk";
+} // namespace attr
+
 enum class Library : uint8_t {
   /// May read, write and keep anything that it can reach.
   Unknown,
@@ -27,6 +32,8 @@ enum class Library : uint8_t {
 /// Unknown for any op but a recognised call.
 Library libraryOf(Operation *op);
 void setLibrary(Operation *call, Library library);
+/// Whether an allocator clears its memory.
+bool givesZeros(Operation *allocation);
 
 /// A call that the user has given derivatives for. Its operands are pointers, the first to its
 /// result. include/cotan/detail/rule.hpp describes the kinds and the functions.

@@ -11,9 +11,11 @@ namespace attr {
 constexpr StringLiteral vectors = "cotan.vectors";
 } // namespace attr
 
+/// Replaces each call that stands for the items of a portable kernel by their code.
+LogicalResult expandItems(ModuleOp module);
+
 /// Marks the loops whose iterations are independent. An innermost loop that is so only if some
 /// arrays do not overlap gets a check at run time, and a fallback.
-LogicalResult expandItems(ModuleOp module);
 LogicalResult findIndependentLoops(ModuleOp module);
 /// Turns an independent loop round if it walks its arrays backwards, which vectors do badly.
 void ascend(scf::ForOp loop);

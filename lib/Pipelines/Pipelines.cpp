@@ -2,6 +2,7 @@
 
 #include "AutoDiff/Passes.h"
 #include "AutoDiff/Sweeps.h"
+#include "Kernel/Offload/Passes.h"
 #include "Kernel/Passes.h"
 #include "Pipelines/Step.h"
 #include "Target/CPU/Passes.h"
@@ -58,12 +59,42 @@ constexpr Step differentiation[] = {
     tidy,
 };
 
+constexpr Step pseudoFunctions{"cotan-expand-pseudo-functions",
+                               "Write out the functions that only differentiation needs",
+                               plain<expandPseudoFunctions>};
+constexpr Step reduction{"cotan-reduce-accumulates", "Carry sums for accumulates to one address",
+                         plain<reduceAccumulates>};
+constexpr Step lowering{"cotan-lower", "Lower the cotan dialect to calls and instructions",
+                        plain<lowerCotan>};
+constexpr Step toLLVM{"cotan-lower-to-llvm", "Lower to the LLVM dialect", plain<lowerToLLVM>};
+
+constexpr Step onItems[] = {
+    pseudoFunctions,
+    reduction,
+    {"cotan-allocate-on-heap", "Take the tapes of items from the heap of their GPU",
+     plain<allocateOnHeap>},
+    {"cotan-spread-over-groups", "Share the code of a group among its items",
+     plain<spreadOverGroups>},
+    {"cotan-legalise-items", "Make accumulates atomic, and stored pointers offsets",
+     plain<legaliseItems>},
+    lowering,
+    toLLVM,
+};
+
+constexpr Step offloading[] = {
+    {"cotan-choose-launches", "Mark what a tensor program runs on a GPU", plain<chooseLaunches>},
+    {"cotan-offload-loops", "Make items of the loops that may run on a GPU", plain<offloadLoops>},
+    {"cotan-keep-coherent", "Fetch what the host uses of a GPU's memory", plain<keepCoherent>},
+    {"cotan-lower-items", "Take the items through their own passes",
+     [](ModuleOp module, Settings) {
+       return lowerItems(module, [](ModuleOp inner) { return runSteps(inner, onItems); });
+     }},
+};
+
 constexpr Step kernel[] = {
-    {"cotan-expand-pseudo-functions", "Write out the functions that only differentiation needs",
-     plain<expandPseudoFunctions>},
+    pseudoFunctions,
     independence,
-    {"cotan-reduce-accumulates", "Carry sums for accumulates to one address",
-     plain<reduceAccumulates>},
+    reduction,
     {"cotan-gather-accumulates", "Group the accumulates of stencils", plain<gatherAccumulates>},
     tidy,
     {"cotan-distribute-loops", "Run the libm calls of sequential loops ahead",
@@ -81,14 +112,15 @@ constexpr Step target[] = {
      plain<limitUnrolling>},
     {"cotan-outline-teams", "Turn teams into functions for the runtime", plain<outlineTeams>},
     {"cotan-lower-launches", "Turn launches into calls to the runtime", plain<lowerLaunches>},
-    {"cotan-lower", "Lower the cotan dialect to calls and instructions", plain<lowerCotan>},
+    lowering,
     {"cotan-split-blocks", "Cut very long blocks into functions", plain<splitLongBlocks>},
-    {"cotan-lower-to-llvm", "Lower to the LLVM dialect", plain<lowerToLLVM>},
+    toLLVM,
 };
 
 constexpr Stage stages[] = {
     {"cotan-differentiation-stage", "From a request to its derivative, with a planned tape",
      differentiation},
+    {"cotan-offload-stage", "Send launches to GPUs", offloading},
     {"cotan-loop-stage", "Choose how to accumulate, and use threads and vectors", kernel},
     {"cotan-lowering-stage", "Lower for CPUs", target},
 };
@@ -105,6 +137,7 @@ void registerDialects(DialectRegistry &registry) {
 void registerPasses() {
   registerStages(stages);
   registerSteps(linearity);
+  registerSteps(onItems);
 }
 
 void addTranspositionStage(OpPassManager &passes) {
@@ -120,6 +153,7 @@ void addDifferentiationStage(OpPassManager &passes) {
 
 void addLoopPipeline(OpPassManager &passes) {
   addSteps(passes, tidy);
+  addSteps(passes, offloading);
   addSteps(passes, kernel);
   addSteps(passes, target);
 }

@@ -1,6 +1,6 @@
 # Loaded programs may call each function that these headers declare.
 set(symbols "")
-foreach(header abi.h library_calls.h)
+foreach(header abi.h library_calls.h device/offload.h)
   set(path ${PROJECT_SOURCE_DIR}/runtime/${header})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)
@@ -17,7 +17,7 @@ execute_process(
 cotan_library(CotanProgram
   SOURCES Artifact.cpp Cache.cpp CodeGenerator.cpp Compile.cpp Messages.cpp Options.cpp Program.cpp
           Signature.cpp Symbols.cpp
-  USES CotanFrontendStableHLO CotanTensorPipelines CotanPipelines cotan-runtime ${builtins})
+  USES CotanFrontendKernels CotanFrontendStableHLO CotanTensorPipelines CotanPipelines cotan-runtime ${builtins})
 target_include_directories(CotanProgram PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # The cache knows the compiler by its build ID.
 target_link_options(CotanProgram INTERFACE -fopenmp LINKER:--build-id)

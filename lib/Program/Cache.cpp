@@ -141,7 +141,8 @@ llvm::Expected<Artifact> compileCached(Source source, const Options &options) {
   llvm::Expected<CodeGenerator> generator = CodeGenerator::create(options.cpu);
   if (!generator)
     return generator.takeError();
-  std::string choices = (options.strictFp ? "strict " : "") + std::to_string(tapeBytes());
+  std::string choices = (options.strictFp ? "strict " : "") + std::to_string(tapeBytes()) +
+                        (options.isForGpus() ? " gpu" : "");
   for (const Derivative &derivative : options.derivatives) {
     choices += derivative.isReverse ? " vjp" : " jvp";
     for (const int64_t index : derivative.wrt)

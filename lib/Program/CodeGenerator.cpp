@@ -1,5 +1,6 @@
 #include "Program/CodeGenerator.h"
 
+#include "Frontend/Kernels/Kernels.h"
 #include "Program/Artifact.h"
 #include "Program/Failure.h"
 #include "Program/Options.h"
@@ -199,6 +200,9 @@ llvm::Expected<std::string> CodeGenerator::generate(mlir::ModuleOp module,
   if (llvm::raw_string_ostream out(problems); !entry || verifyModule(*made, &out))
     return errorOf("generated invalid code: " + problems, ourFault);
   const auto optimised = stage("LLVM's optimiser");
+  made->setTargetTriple(machine->getTargetTriple());
+  made->setDataLayout(machine->createDataLayout());
+  defineLoops(*made);
   aim(*made);
   keepKernelsApart(*entry);
   optimise(*made);

@@ -1,5 +1,6 @@
 #include "Program/Compile.h"
 
+#include "Dialect/Items.h"
 #include "Dialect/Raising.h"
 #include "Frontend/StableHLO/Read.h"
 #include "Pipelines/Inspection.h"
@@ -91,7 +92,10 @@ llvm::Expected<Artifact> compileHere(Source source, const Options &options) {
       return messages.takeError(ourFault);
     signature->seeds = signature->inputs.size() - primals;
   }
-  generator->describe(*module);
+  if (options.isForGpus())
+    module.get()->setAttr(items::forGpus, UnitAttr::get(&context));
+  else
+    generator->describe(*module);
   module.get()->setAttr(attr::tapeBytes, mlir::Builder(&context).getI64IntegerAttr(tapeBytes()));
   if (options.strictFp)
     module.get()->setAttr(attr::strictFp, UnitAttr::get(&context));

@@ -31,6 +31,10 @@ struct Options {
   Debugging debugging;
   /// What is compiled is the last of these, each of which is of the one before.
   std::vector<Derivative> derivatives = {};
+  /// As cotan::Device takes it. All GPUs get the same code.
+  std::string device = "cpu";
+
+  bool isForGpus() const { return device != "cpu"; }
 };
 
 } // namespace cotan

@@ -4,6 +4,7 @@
 #include "Program/CodeGenerator.h"
 #include "Program/Failure.h"
 #include "Program/Symbols.h"
+#include "runtime/device/program.h"
 #include "runtime/library_calls.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -30,6 +31,12 @@ struct Program::Code {
   orc::ObjectLinkingLayer linker;
   std::string problem;
 };
+
+/// From the text of a device_error.
+static llvm::Error deviceError(llvm::StringRef text) {
+  const auto [cause, remedy] = text.rsplit("\n  remedy: ");
+  return errorOf(cause.split("cotan: ").second, remedy);
+}
 
 static std::unique_ptr<ObjectFile> parse(llvm::StringRef object) {
   return cantFail(ObjectFile::createObjectFile({object, entryName}));
@@ -100,6 +107,9 @@ llvm::Expected<std::unique_ptr<Program>> Program::load(Artifact artifact, const 
                    "install liblapack.so.3 (Debian's libopenblas0), or set COTAN_LAPACK to the "
                    "path of a LAPACK with 32-bit integers");
   std::unique_ptr<Program> program(new Program(std::move(artifact)));
+  if (const std::string problem = gpu::openDevice(options.device, program->device);
+      !problem.empty())
+    return deviceError(problem);
   if (llvm::Error error = program->link())
     return errorOf("cannot load the compiled program: " + toString(std::move(error)), ourFault);
   if (options.debugging.perf)
@@ -115,7 +125,22 @@ llvm::Expected<std::unique_ptr<Program>> Program::create(Source source, const Op
   return load(std::move(*artifact), options);
 }
 
+llvm::Error Program::callOnGpu(const void *const *inputs, void *const *outputs) const {
+  const auto list = [](const void *const *addresses, llvm::ArrayRef<ArrayType> types) {
+    std::vector<gpu::HostArray> arrays;
+    for (const ArrayType &type : types)
+      arrays.push_back({*addresses++, *type.checkedBytes()});
+    return arrays;
+  };
+  const std::string problem =
+      gpu::callProgram(device, entry, artifact.workspaceBytes, list(inputs, signature().inputs),
+                       list(outputs, signature().outputs));
+  return problem.empty() ? llvm::Error::success() : deviceError(problem);
+}
+
 llvm::Error Program::call(const void *const *inputs, void *const *outputs) const {
+  if (isOnGpu())
+    return callOnGpu(inputs, outputs);
   if (cotan_program_call(entry, artifact.workspaceBytes, inputs, outputs) == COTAN_OK)
     return llvm::Error::success();
   return errorOf(

@@ -18,8 +18,9 @@ public:
   const Signature &signature() const { return artifact.signature; }
   llvm::ArrayRef<Remark> remarks() const { return artifact.remarks; }
   int64_t workspaceBytes() const { return artifact.workspaceBytes; }
+  bool isOnGpu() const { return device != 0; }
 
-  /// Fails only for lack of memory. Any number of threads may call this at once.
+  /// On the CPU, it fails only for lack of memory. Any number of threads may call this at once.
   llvm::Error call(const void *const *inputs, void *const *outputs) const;
 
 private:
@@ -27,10 +28,13 @@ private:
 
   explicit Program(Artifact artifact);
   llvm::Error link();
+  llvm::Error callOnGpu(const void *const *inputs, void *const *outputs) const;
 
   Artifact artifact;
   std::unique_ptr<Code> code;
   cotan_entry entry = nullptr;
+  /// The runtime's number for it.
+  int64_t device = 0;
 };
 
 } // namespace cotan

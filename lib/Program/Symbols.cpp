@@ -1,6 +1,7 @@
 #include "Program/Symbols.h"
 
 #include "runtime/abi.h"
+#include "runtime/device/offload.h"
 #include "runtime/library_calls.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -20,7 +21,7 @@ void *findSymbol(llvm::StringRef name) {
   static const llvm::StringMap<void *> own = {
 #include "Program/RuntimeSymbols.inc"
       COTAN_SYMBOL(__extendhfsf2) COTAN_SYMBOL(__truncdfbf2) COTAN_SYMBOL(__truncdfhf2)
-      COTAN_SYMBOL(__truncsfbf2) COTAN_SYMBOL(__truncsfhf2)
+      COTAN_SYMBOL(__truncsfbf2) COTAN_SYMBOL(__truncsfhf2) COTAN_SYMBOL(cotan_mirror_count)
   };
   // clang-format on
 #undef COTAN_SYMBOL

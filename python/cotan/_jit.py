@@ -131,6 +131,7 @@ def jit(
     static_argnames: str | Iterable[str] = ...,
     strict_fp: bool = ...,
     cpu: str = ...,
+    device: str = ...,
     debug: str = ...,
 ) -> Function: ...
 
@@ -142,6 +143,7 @@ def jit(
     static_argnames: str | Iterable[str] = ...,
     strict_fp: bool = ...,
     cpu: str = ...,
+    device: str = ...,
     debug: str = ...,
 ) -> Callable[[Function], Function]: ...
 
@@ -153,6 +155,7 @@ def jit(
     static_argnames: str | Iterable[str] = (),
     strict_fp: bool = False,
     cpu: str = "native",
+    device: str = "cpu",
     debug: str = "",
 ) -> Function:
     """As `jax.jit`, but Cotan compiles the function, and its results are NumPy arrays.
@@ -163,7 +166,7 @@ def jit(
 
     def decorate(function: Function) -> Function:
         places, keywords = _static_parameters(function, static_argnums, static_argnames)
-        options = {"strict_fp": strict_fp, "cpu": cpu, "debug": debug}
+        options = {"strict_fp": strict_fp, "cpu": cpu, "device": device, "debug": debug}
         return _wrap(function, places, keywords, options)
 
     return decorate if function is None else decorate(function)

@@ -15,6 +15,7 @@ class Executable:
         name: bytes,
         strict_fp: bool,
         cpu: str,
+        device: str,
         debug: str,
         derivatives: Sequence[tuple[bool, Sequence[int]]],
         /,

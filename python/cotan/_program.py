@@ -25,6 +25,7 @@ class _Recipe(NamedTuple):
     name: bytes
     strict_fp: bool
     cpu: str
+    device: str
     debug: str
     derivatives: tuple[tuple[bool, tuple[int, ...]], ...] = ()
 
@@ -139,12 +140,14 @@ def compile(
     *,
     strict_fp: bool = False,
     cpu: str = "native",
+    device: str = "cpu",
     debug: str = "",
 ) -> Program:
     """Compile StableHLO: its text, the path of a file, or what JAX's `lower` returns.
 
     `strict_fp` keeps the order of the floating-point reductions that are written as loops. `cpu` is
-    a name that Clang's -march takes. `debug` is a list such as "verify,time", as in COTAN_DEBUG.
+    a name that Clang's -march takes. `device` is "cpu", "vulkan", "opengl" or "cuda".
+    `debug` is a list such as "verify,time", as in COTAN_DEBUG.
     """
     name, used = b"<program>", None
     if isinstance(source, os.PathLike) or (isinstance(source, str) and _is_path(source)):
@@ -160,4 +163,4 @@ def compile(
             f"cannot compile a {type(source).__name__}: give StableHLO text, a path or the result "
             "of jax.jit(f).lower(...), or use cotan.jit on a function"
         )
-    return Program(_Recipe(text, name, strict_fp, cpu, debug), used)
+    return Program(_Recipe(text, name, strict_fp, cpu, device, debug), used)

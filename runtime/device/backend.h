@@ -60,7 +60,7 @@ public:
   virtual void upload(Buffer to, const void *from, int64_t bytes) = 0;
   /// It waits.
   virtual void download(void *to, Buffer from, int64_t bytes) = 0;
-  virtual void copy(Buffer to, int64_t offset, Buffer from, int64_t bytes) = 0;
+  virtual void copy(Buffer to, int64_t offset, Buffer from, int64_t start, int64_t bytes) = 0;
 
   virtual const cotan_code &codeOf(const cotan_kernel &kernel) const = 0;
   virtual void run(const Launch &launch) = 0;

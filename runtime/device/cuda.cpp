@@ -132,9 +132,9 @@ public:
     check(api().download(to, from, bytes), "finish its work and copy from the device");
   }
 
-  void copy(Buffer to, int64_t offset, Buffer from, int64_t bytes) override {
+  void copy(Buffer to, int64_t offset, Buffer from, int64_t start, int64_t bytes) override {
     const Current current(context);
-    check(api().copy(to + offset, from, bytes), "copy");
+    check(api().copy(to + offset, from + start, bytes), "copy");
   }
 
   const cotan_code &codeOf(const cotan_kernel &kernel) const override { return kernel.ptx; }
@@ -151,7 +151,7 @@ public:
 private:
   /// The size of a group decides how many registers each item may have.
   Handle functionFor(const Launch &launch) {
-    Handle &function = functions[{&launch.kernel, launch.groupItems}];
+    Handle &function = functions[{launch.kernel.digest, launch.groupItems}];
     if (function)
       return function;
     std::string text(launch.kernel.ptx.data, launch.kernel.ptx.bytes);
@@ -164,7 +164,7 @@ private:
   }
 
   Handle context = nullptr;
-  std::map<std::pair<const cotan_kernel *, int64_t>, Handle> functions;
+  std::map<std::pair<uint64_t, int64_t>, Handle> functions;
 };
 
 std::vector<Offer> offers() {

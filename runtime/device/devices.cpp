@@ -1,5 +1,5 @@
-// Finds and opens devices, and passes the calls of <cotan/kernel.hpp> to their queues.
-#include "queue.h"
+// Finds and opens devices.
+#include "mirrors.h"
 
 #include <cotan/kernel/device.hpp>
 
@@ -23,11 +23,6 @@ struct Registry {
 Registry &registry() {
   static auto *const only = new Registry;
   return *only;
-}
-
-Queue &queueOf(int64_t device) {
-  const std::lock_guard guard(registry().lock);
-  return registry().queues[device - 1];
 }
 
 std::vector<Offer> offersIfAny(const Driver &driver) {
@@ -90,6 +85,12 @@ int64_t openNamed(const std::string &name) {
 }
 
 } // namespace
+
+Queue &queueOf(int64_t device) {
+  const std::lock_guard guard(registry().lock);
+  return registry().queues[device - 1];
+}
+
 } // namespace cotan::gpu
 
 using namespace cotan::gpu;
@@ -128,40 +129,6 @@ const char *cotan_device_listed(int64_t index) {
 }
 
 void cotan_device_synchronize(int64_t device) { queueOf(device).synchronize(); }
-
-uint64_t cotan_buffer_allocate(int64_t device, int64_t bytes) {
-  return queueOf(device).allocate(bytes);
-}
-
-void cotan_buffer_release(int64_t device, uint64_t buffer) noexcept {
-  try {
-    queueOf(device).release(buffer);
-  } catch (const cotan::device_error &) {
-    // A device that has been lost says so again at the next call that may throw.
-    return;
-  }
-}
-
-void cotan_buffer_zero(int64_t device, uint64_t buffer, int64_t bytes) {
-  queueOf(device).zero(buffer, bytes);
-}
-
-void cotan_buffer_upload(int64_t device, uint64_t buffer, const void *from, int64_t bytes) {
-  queueOf(device).upload(buffer, from, bytes);
-}
-
-void cotan_buffer_download(int64_t device, uint64_t buffer, void *to, int64_t bytes) {
-  queueOf(device).download(to, buffer, bytes);
-}
-
-void cotan_buffer_copy(int64_t device, uint64_t to, uint64_t from, int64_t bytes) {
-  queueOf(device).copy(to, from, bytes);
-}
-
-void cotan_kernel_enqueue(int64_t device, const cotan_kernel *kernel, const void *packet,
-                          const cotan_grid *grid, uint64_t bounds, int64_t bound_count) {
-  queueOf(device).launch(*kernel, packet, *grid, bounds, bound_count);
-}
 
 void cotan_kernel_misuse(const char *format, int64_t first, int64_t second) {
   char text[512];

@@ -178,9 +178,9 @@ public:
     check("copy from the device");
   }
 
-  void copy(Buffer to, int64_t offset, Buffer from, int64_t bytes) override {
+  void copy(Buffer to, int64_t offset, Buffer from, int64_t start, int64_t bytes) override {
     const Current current(context);
-    gl.glCopyNamedBufferSubData(from, to, 0, offset, bytes);
+    gl.glCopyNamedBufferSubData(from, to, start, offset, bytes);
     check("copy");
   }
 
@@ -215,7 +215,7 @@ private:
   }
 
   GLuint programFor(const Launch &launch) {
-    GLuint &known = programs[{&launch.kernel, launch.groupItems}];
+    GLuint &known = programs[{launch.kernel.digest, launch.groupItems}];
     if (known != 0)
       return known;
     const std::string text = translateToGlsl(shaderFor(launch.kernel.spirv, launch.groupItems));
@@ -234,7 +234,7 @@ private:
   const Api &gl = api();
   Context context;
   GLuint arguments;
-  std::map<std::pair<const cotan_kernel *, int64_t>, GLuint> programs;
+  std::map<std::pair<uint64_t, int64_t>, GLuint> programs;
 };
 
 std::vector<Offer> offers() {

@@ -1,5 +1,7 @@
 #include "queue.h"
 
+#include <cotan/kernel/device.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
@@ -27,9 +29,14 @@ Buffer Queue::allocate(int64_t bytes) {
   return buffer;
 }
 
-void Queue::release(Buffer buffer) {
-  const std::lock_guard guard(lock);
-  backend->release(buffer);
+void Queue::release(Buffer buffer) noexcept {
+  try {
+    const std::lock_guard guard(lock);
+    backend->release(buffer);
+  } catch (const device_error &) {
+    // A device that has been lost says so again at the next call that may throw.
+    return;
+  }
 }
 
 void Queue::zero(Buffer buffer, int64_t bytes) {
@@ -49,9 +56,9 @@ void Queue::download(void *to, Buffer from, int64_t bytes) {
     backend->download(to, from, bytes);
 }
 
-void Queue::copy(Buffer to, Buffer from, int64_t bytes) {
+void Queue::copy(Buffer to, Buffer from, int64_t start, int64_t bytes) {
   if (const std::lock_guard guard(lock); bytes > 0)
-    backend->copy(to, 0, from, bytes);
+    backend->copy(to, 0, from, start, bytes);
 }
 
 void Queue::synchronize() {
@@ -107,7 +114,7 @@ void Queue::checkFit(const cotan_kernel &kernel, int64_t groupItems) const {
 }
 
 uint32_t Queue::numberOf(const cotan_kernel &kernel) {
-  const auto [entry, isNew] = numbers.try_emplace(&kernel, kernelNames.size());
+  const auto [entry, isNew] = numbers.try_emplace(kernel.name, kernelNames.size());
   if (isNew)
     kernelNames.emplace_back(kernel.name);
   return entry->second;
@@ -123,8 +130,8 @@ static bool wantsStrides() {
   return choice && choice[0] == 's';
 }
 
-void Queue::launch(const cotan_kernel &kernel, const void *packet, const cotan_grid &grid,
-                   Buffer bounds, int64_t boundCount) {
+void Queue::launch(const cotan_kernel &kernel, const void *packet, const Buffer *arrays,
+                   const cotan_grid &grid, Buffer bounds, int64_t boundCount) {
   const std::lock_guard guard(lock);
   const int64_t groupItems = grid.group[0] * grid.group[1] * grid.group[2];
   checkFit(kernel, groupItems);
@@ -135,8 +142,7 @@ void Queue::launch(const cotan_kernel &kernel, const void *packet, const cotan_g
   arguments.preamble = {grid, static_cast<int32_t>(boundCount), 0, numberOf(kernel), 2, {}, {}};
   std::memcpy(arguments.packet, packet, kernel.packet_bytes);
   Buffer buffers[1 + cotan_most_arrays] = {control};
-  std::memcpy(buffers + 1, packet, kernel.arrays * sizeof(Buffer));
-  std::replace(buffers + 1, buffers + 1 + kernel.arrays, Buffer{0}, spare);
+  std::replace_copy(arrays, arrays + kernel.arrays, buffers + 1, Buffer{0}, spare);
   std::memcpy(arguments.packet, buffers + 1, kernel.arrays * sizeof(Buffer));
   const auto run = [&](int64_t groups) {
     const size_t bytes = sizeof(Preamble) + kernel.packet_bytes;
@@ -160,7 +166,7 @@ void Queue::launch(const cotan_kernel &kernel, const void *packet, const cotan_g
     return run(std::min(groups, backend->limits.groups));
   }
   // The kernel may change its own bounds.
-  backend->copy(control, offsetof(Control, bounds), bounds, boundCount * int64_t{sizeof(int)});
+  backend->copy(control, offsetof(Control, bounds), bounds, 0, boundCount * int64_t{sizeof(int)});
   if (!backend->limits.hasIndirectLaunches || wantsStrides())
     return run(stridingGroups);
   arguments.preamble.planLimit = backend->limits.groups;

@@ -16,13 +16,15 @@ public:
   const std::string name, description;
 
   Buffer allocate(int64_t bytes);
-  void release(Buffer buffer);
+  void release(Buffer buffer) noexcept;
   void zero(Buffer buffer, int64_t bytes);
   void upload(Buffer to, const void *from, int64_t bytes);
   void download(void *to, Buffer from, int64_t bytes);
-  void copy(Buffer to, Buffer from, int64_t bytes);
-  void launch(const cotan_kernel &kernel, const void *packet, const cotan_grid &grid, Buffer bounds,
-              int64_t boundCount);
+  void copy(Buffer to, Buffer from, int64_t start, int64_t bytes);
+  /// `arrays` take the places of the first words of the packet. Any may be 0.
+  void launch(const cotan_kernel &kernel, const void *packet, const Buffer *arrays,
+              const cotan_grid &grid, Buffer bounds, int64_t boundCount);
+  int64_t mostBytes() const { return backend->limits.bufferBytes; }
   void synchronize();
 
 private:
@@ -36,7 +38,7 @@ private:
   Buffer control, spare;
   /// Whether a kernel has run since the report was read.
   bool isDirty = false;
-  std::map<const cotan_kernel *, uint32_t> numbers;
+  std::map<std::string, uint32_t> numbers;
   std::vector<std::string> kernelNames;
 };
 

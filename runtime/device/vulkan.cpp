@@ -71,14 +71,14 @@ public:
   void upload(Buffer to, const void *from, int64_t bytes) override {
     const VulkanBlock block = staging(bytes);
     std::memcpy(block.mapped, from, bytes);
-    beginCopy(blocks.at(to), 0, block, bytes);
+    beginCopy(blocks.at(to), 0, block, 0, bytes);
     submit();
     discard(block);
   }
 
   void download(void *to, Buffer from, int64_t bytes) override {
     const VulkanBlock block = staging(bytes);
-    emitBarrier(beginCopy(block, 0, blocks.at(from), bytes), VK_PIPELINE_STAGE_HOST_BIT,
+    emitBarrier(beginCopy(block, 0, blocks.at(from), 0, bytes), VK_PIPELINE_STAGE_HOST_BIT,
                 VK_ACCESS_HOST_READ_BIT);
     submit();
     drain();
@@ -86,8 +86,8 @@ public:
     gpu.free(block);
   }
 
-  void copy(Buffer to, int64_t offset, Buffer from, int64_t bytes) override {
-    beginCopy(blocks.at(to), offset, blocks.at(from), bytes);
+  void copy(Buffer to, int64_t offset, Buffer from, int64_t start, int64_t bytes) override {
+    beginCopy(blocks.at(to), offset, blocks.at(from), start, bytes);
     submit();
   }
 
@@ -176,8 +176,8 @@ private:
   }
 
   VkCommandBuffer beginCopy(const VulkanBlock &to, int64_t offset, const VulkanBlock &from,
-                            int64_t bytes) {
-    const VkBufferCopy region{0, static_cast<VkDeviceSize>(offset),
+                            int64_t start, int64_t bytes) {
+    const VkBufferCopy region{static_cast<VkDeviceSize>(start), static_cast<VkDeviceSize>(offset),
                               static_cast<VkDeviceSize>(bytes)};
     VkCommandBuffer commands = begin();
     vk.CmdCopyBuffer(commands, from.buffer, to.buffer, 1, &region);
@@ -236,7 +236,7 @@ private:
   }
 
   const Pipeline &pipelineFor(const Launch &launch) {
-    Pipeline &known = pipelines[{&launch.kernel, launch.groupItems}];
+    Pipeline &known = pipelines[{launch.kernel.digest, launch.groupItems}];
     if (known.pipeline)
       return known;
     const std::vector<uint32_t> words = shaderFor(codeOf(launch.kernel), launch.groupItems);
@@ -267,7 +267,7 @@ private:
   VulkanBlock arguments;
   Buffer lastBuffer = 0;
   std::map<Buffer, VulkanBlock> blocks;
-  std::map<std::pair<const cotan_kernel *, int64_t>, Pipeline> pipelines;
+  std::map<std::pair<uint64_t, int64_t>, Pipeline> pipelines;
 };
 
 std::vector<Offer> offers() {

@@ -1,4 +1,4 @@
-// Derivatives of launches on the CPU, against central differences.
+// Derivatives of launches, against central differences on the CPU.
 // RUN: %each_level %cxx %s
 #include "devices.h"
 
@@ -8,7 +8,7 @@ using Numbers = Array<double>;
 
 /// `f(x, a)` gives a number, and may overwrite `x`. Checks both modes against differences.
 template <class F>
-void verify(int line, int64_t n, F f) {
+void verify(int line, Device device, int64_t n, F f) {
   const Device cpu("cpu");
   const vector<double> x =
       table<double>(n, [](int64_t i) { return std::sin(1.7 * double(i % 499)); });
@@ -19,14 +19,14 @@ void verify(int line, int64_t n, F f) {
   };
   const double expected = (moved(1e-6) - moved(-1e-6)) / 2e-6;
 
-  Numbers first(cpu, x), gradient(cpu, n);
+  Numbers first(device, x), gradient(device, n);
   const auto back = reverse(f, dup(first, gradient), active(0.7));
   double pulled = 2 * std::get<0>(back.gradient);
   const vector<double> each = gradient.to_host();
   for (int64_t i = 0; i < n; ++i)
     pulled += each[i] * v[i];
 
-  Numbers second(cpu, x), along(cpu, v), still(cpu, n);
+  Numbers second(device, x), along(device, v), still(device, n);
   const auto pushed = forward(f, dup(second, along, still), dup(0.7, 2.0, 0.0));
   compare<double>(line, {pulled, pushed.tangent[0], pushed.tangent[1]}, {expected, expected, 0},
                   1e-5);
@@ -34,7 +34,7 @@ void verify(int line, int64_t n, F f) {
   if (std::abs(expected) < 1e-3)
     report(line, "the derivative is too small to check");
 }
-#define CHECK(...) verify(__LINE__, __VA_ARGS__)
+#define CHECK(...) verify(__LINE__, device, __VA_ARGS__)
 
 static void addSquares(Item<1> it, View<const double> x, View<double> total) {
   const double sum = it.group_sum(x(it.global(0)) * x(it.global(0)));
@@ -115,20 +115,21 @@ struct TwiceAsSteep {
 };
 COTAN_RULE(softly, TwiceAsSteep);
 
-static double cubes(double a) {
-  const Device cpu("cpu");
-  Numbers x(cpu, 5);
+static double cubes(Device device, double a) {
+  Numbers x(device, 5);
   launch(
-      cpu, Range(5), [](Item<1> it, View<double> x, double a) { x(it.global(0)) = a * a; }, x, a);
+      device, Range(5), [](Item<1> it, View<double> x, double a) { x(it.global(0)) = a * a; }, x,
+      a);
   return norm(x) / a;
 }
 
-static void ordersAndRules() {
-  const auto slope = [](double a) { return std::get<0>(reverse(cubes, active(a)).gradient); };
+static void ordersAndRules(Device device) {
+  const auto slope = [=](double a) {
+    return std::get<0>(reverse(cubes, device, active(a)).gradient);
+  };
   SAME(vector{slope(2), forward(slope, dup(2.0, 1.0)).tangent}, {60, 60}, 1e-12);
 
-  const Device cpu("cpu");
-  Numbers x(cpu, {1, 2}), dx(cpu, {1, 1});
+  Numbers x(device, {1, 2}), dx(device, {1, 1});
   const auto ruled = [](Numbers &x) {
     launch(
         x.device(), Range(2),
@@ -138,15 +139,22 @@ static void ordersAndRules() {
   SAME(dx.to_host(), {2, 2});
 }
 
-int main() {
+static void againstDifferences(Device device) {
   CHECK(100, overwrites);
   CHECK(30'001, overwrites);
   CHECK(40, steps);
   CHECK(30'001, steps);
   CHECK(96, tiles);
   CHECK(60'000, compacts);
+}
+
+static void underBudget(Device device) {
+  const size_t budget = tape_budget();
   set_tape_budget(4 << 20);
   CHECK(30'001, steps);
-  ordersAndRules();
-  return failures != 0;
+  set_tape_budget(budget);
+}
+
+int main(int argc, char **argv) {
+  return onEachDevice(argc, argv, {againstDifferences, underBudget, ordersAndRules});
 }

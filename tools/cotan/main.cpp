@@ -30,14 +30,14 @@ constexpr llvm::StringLiteral usage = R"(Compiles and runs tensor programs, give
   cotan compile model.mlir -o model.so     a shared library, and its C header
   cotan explain model.mlir                 what the compiler decides, and why
   cotan bench model.mlir                   how long compiling and calling take
-  cotan devices                            where portable kernels can run
+  cotan devices                            where programs and portable kernels can run
 
 `cotan COMMAND --help` lists the options of a command, and `cotan --version` gives the release.
 )";
 
 constexpr llvm::StringLiteral usualTopics[] = {
-    "saturation", "derivatives",   "raising", "fusion",    "schedule",
-    "buffers",    "memory spaces", "layouts", "outlining", "loops"};
+    "saturation",    "derivatives", "raising",   "fusion", "schedule", "buffers",
+    "memory spaces", "layouts",     "outlining", "device", "loops"};
 
 cl::SubCommand runCommand("run", "Run a program on arrays");
 cl::SubCommand compileCommand("compile", "Make a shared library and a C header");
@@ -52,6 +52,9 @@ cl::opt<bool> strictFp("strict-fp", cl::sub(everyCommand),
                        cl::desc("Keep the order of floating-point reductions written as loops"));
 cl::opt<std::string> cpu("cpu", cl::sub(everyCommand), cl::init("native"), cl::value_desc("name"),
                          cl::desc("The CPU, as Clang's -march names it (default: native)"));
+cl::opt<std::string> device("device", cl::sub(runCommand), cl::sub(explainCommand),
+                            cl::sub(benchCommand), cl::init("cpu"), cl::value_desc("name"),
+                            cl::desc("One of those that `cotan devices` lists (default: cpu)"));
 cl::list<std::string>
     debug("debug", cl::sub(everyCommand), cl::value_desc("list"),
           cl::desc("Look inside: verify, time, print-after=PASS, llvm, asm, perf, no-raise"));
@@ -232,7 +235,7 @@ llvm::Error obey() {
                        : compileCommand ? makeLibrary
                        : explainCommand ? explain
                                         : bench;
-  Options options{strictFp, cpu, *debugging};
+  Options options{strictFp, cpu, *debugging, {}, device};
   if (!gradients.empty())
     options.derivatives.push_back({/*isReverse=*/true, gradients});
   return command({(*file)->getBuffer(), (*file)->getBufferIdentifier()}, options);

@@ -31,8 +31,8 @@ struct cotan_code {
   std::int64_t bytes;
 };
 
-/// The compiler makes one for each kernel. Its arguments come in a packet, which starts with a word
-/// for each array: the address of the elements on the CPU, and elsewhere the array's buffer.
+/// The compiler makes one for each kernel. Its arguments come in a packet, which starts with the
+/// address of each array.
 struct cotan_kernel {
   std::int64_t version;
   void (*run_on_cpu)(const void *packet, const cotan_grid *grid, const cotan_box *box);
@@ -43,6 +43,8 @@ struct cotan_kernel {
   std::int64_t arrays, packet_bytes, local_bytes;
   /// The second is for devices with atomics on 64 bits, and may be the same as the first.
   cotan_code spirv, spirv_with_wide_atomics, ptx;
+  /// Of those, and of the number of arrays. Another kernel may later have the same address.
+  std::uint64_t digest;
 };
 
 // Devices are numbered from 1 as they are opened, and 0 is the CPU. All of these throw
@@ -57,20 +59,19 @@ const char *cotan_device_description(std::int64_t device);
 const char *cotan_device_listed(std::int64_t index);
 void cotan_device_synchronize(std::int64_t device);
 
-/// Filled with zeros.
-std::uint64_t cotan_buffer_allocate(std::int64_t device, std::int64_t bytes);
-void cotan_buffer_release(std::int64_t device, std::uint64_t buffer) noexcept;
-void cotan_buffer_zero(std::int64_t device, std::uint64_t buffer, std::int64_t bytes);
-void cotan_buffer_upload(std::int64_t device, std::uint64_t buffer, const void *from,
-                         std::int64_t bytes);
-void cotan_buffer_download(std::int64_t device, std::uint64_t buffer, void *to, std::int64_t bytes);
-void cotan_buffer_copy(std::int64_t device, std::uint64_t to, std::uint64_t from,
-                       std::int64_t bytes);
+/// Filled with zeros. On a GPU the address only stands for the array, except in a derivative.
+void *cotan_array_allocate(std::int64_t bytes, std::int64_t device);
+void cotan_array_release(void *array) noexcept;
+// For all of an array on a GPU.
+void cotan_array_zero(void *array);
+void cotan_array_upload(void *array, const void *from);
+void cotan_array_download(const void *array, void *to);
+void cotan_array_copy(void *array, const void *other);
 
-/// `bounds` is a buffer with `bound_count` ints that stand for the last dimension: none, its end,
-/// or its beginning and its end.
+/// `bounds` is an array of `bound_count` ints that stand for the last dimension: none, its end, or
+/// its beginning and its end.
 void cotan_kernel_enqueue(std::int64_t device, const cotan_kernel *kernel, const void *packet,
-                          const cotan_grid *grid, std::uint64_t bounds, std::int64_t bound_count);
+                          const cotan_grid *grid, const int *bounds, std::int64_t bound_count);
 /// Runs all of `grid` on the threads of the CPU.
 void cotan_kernel_share(const cotan_kernel *kernel, const void *packet, const cotan_grid *grid);
 

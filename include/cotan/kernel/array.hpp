@@ -1,10 +1,10 @@
 // Memory on a device. Include <cotan/kernel.hpp>.
 #pragma once
 
+#include <cotan/detail/elements.hpp>
 #include <cotan/kernel/view.hpp>
 
 #include <algorithm>
-#include <new>
 #include <utility>
 
 namespace cotan {
@@ -46,18 +46,12 @@ public:
     swap(other);
     return *this;
   }
-  ~Array() {
-    if (memory)
-      ::operator delete(memory, alignment);
-    else if (!cotan_is_differentiated() && buffer != 0)
-      cotan_buffer_release(number(), buffer);
-  }
+  ~Array() { cotan_array_release(memory); }
 
   void swap(Array &other) noexcept {
     std::swap(place, other.place);
     std::swap(sizes, other.sizes);
     std::swap(memory, other.memory);
-    std::swap(buffer, other.buffer);
   }
   friend void swap(Array &a, Array &b) noexcept { a.swap(b); }
 
@@ -67,17 +61,16 @@ public:
   [[nodiscard]] std::int64_t size() const { return View<T, Rank>(nullptr, sizes).size(); }
 
   void zero() {
-    if (kernel_detail::uses_gpu(place))
-      cotan_buffer_zero(number(), buffer, bytes());
+    if (is_on_gpu())
+      cotan_array_zero(memory);
     else
-      for (std::int64_t i = 0, count = size(); i < count; ++i)
-        clear(memory[i]);
+      kernel_detail::for_elements<kernel_detail::clear<T>>(memory, memory, size());
   }
 
   /// From size() elements of the host, which may change again as soon as this returns.
   void copy_from(const T *elements) {
-    if (kernel_detail::uses_gpu(place))
-      cotan_buffer_upload(number(), buffer, elements, bytes());
+    if (is_on_gpu())
+      cotan_array_upload(memory, elements);
     else
       std::copy_n(elements, size(), memory);
   }
@@ -90,18 +83,20 @@ public:
     expect_size(other.size());
     if (this == &other)
       return;
-    if (!kernel_detail::uses_gpu(other.place))
-      copy_from(other.memory);
-    else if (other.place == place)
-      cotan_buffer_copy(number(), buffer, other.buffer, bytes());
-    else
+    if (other.is_on_gpu() && other.place == place)
+      cotan_array_copy(memory, other.memory);
+    else if (other.is_on_gpu())
       copy_from(other.to_host());
+    else if (other.place == place)
+      kernel_detail::for_elements<kernel_detail::assign<T>>(memory, other.memory, size());
+    else
+      copy_from(other.memory);
   }
 
   /// These wait for the device, as Device::synchronize does.
   void copy_to(T *elements) const {
-    if (kernel_detail::uses_gpu(place))
-      cotan_buffer_download(number(), buffer, elements, bytes());
+    if (is_on_gpu())
+      cotan_array_download(memory, elements);
     else
       std::copy_n(memory, size(), elements);
   }
@@ -114,24 +109,11 @@ public:
 
 private:
   friend kernel_detail::access;
-  static constexpr std::align_val_t alignment{64};
 
   Array(Device device, const extents_type &extents) : place(device), sizes(extents) { allocate(); }
 
-  [[nodiscard]] std::int64_t number() const { return kernel_detail::access::number_of(place); }
-  [[nodiscard]] std::int64_t bytes() const { return size() * std::int64_t{sizeof(T)}; }
-  /// What stands for it in a packet.
-  [[nodiscard]] T *word() const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): only the device reads it.
-    return kernel_detail::uses_gpu(place) ? reinterpret_cast<T *>(buffer) : memory;
-  }
-
-  static void clear(T &element) {
-    if constexpr (std::is_class_v<T>)
-      __builtin_memset(&element, 0, sizeof(T));
-    else
-      element = T();
-  }
+  /// One that has been moved from is nowhere.
+  [[nodiscard]] bool is_on_gpu() const { return kernel_detail::uses_gpu(place) && memory; }
 
   void allocate() {
     std::int64_t total = sizeof(T);
@@ -142,15 +124,7 @@ private:
                             extent, 0);
       total *= extent;
     }
-    if (kernel_detail::uses_gpu(place)) {
-      buffer = cotan_buffer_allocate(number(), total);
-      return;
-    }
-    memory = static_cast<T *>(::operator new(total + sizeof(T), alignment, std::nothrow));
-    if (!memory)
-      cotan_kernel_misuse("cpu has no memory left for %ld bytes\n  remedy: use smaller arrays",
-                          total, 0);
-    zero();
+    memory = static_cast<T *>(cotan_array_allocate(total, kernel_detail::access::number_of(place)));
   }
 
   void expect_size(std::int64_t count) const {
@@ -163,7 +137,6 @@ private:
   Device place;
   extents_type sizes{};
   T *memory = nullptr;
-  std::uint64_t buffer = 0;
 };
 
 template <class T>

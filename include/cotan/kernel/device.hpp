@@ -64,7 +64,7 @@ struct access {
   static std::int64_t number_of(Device device) { return device.number; }
   template <class Array>
   static auto *word_of(const Array &array) {
-    return array.word();
+    return array.memory;
   }
   template <class T, class... Args>
   static T make(const Args &...args) {
@@ -76,15 +76,9 @@ struct access {
   }
 };
 
-/// In a derivative it is a constant, so that nothing of the other case is left there.
+/// A derivative is written as if for the CPU. The compiler then sends its loops to their devices.
 [[gnu::always_inline]] inline bool uses_gpu(Device device) {
-  if (!cotan_is_differentiated())
-    return !device.is_cpu();
-  if (!device.is_cpu())
-    cotan_kernel_misuse("derivatives of launches and arrays need the CPU\n"
-                        "  remedy: use cotan::Device(\"cpu\") in what is differentiated",
-                        0, 0);
-  return false;
+  return !cotan_is_differentiated() && !device.is_cpu();
 }
 
 } // namespace kernel_detail

@@ -48,8 +48,8 @@ constexpr std::int64_t fixed_size(int dimension) {
     return false;
   const int *bounds = range.bounds ? access::word_of(*range.bounds) : nullptr;
   if (uses_gpu(device)) {
-    cotan_kernel_enqueue(access::number_of(device), kernel, packet, &grid,
-                         reinterpret_cast<std::uint64_t>(bounds), range.bound_count);
+    cotan_kernel_enqueue(access::number_of(device), kernel, packet, &grid, bounds,
+                         range.bound_count);
     return false;
   }
   if (range.bounds) {

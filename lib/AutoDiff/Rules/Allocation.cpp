@@ -27,7 +27,8 @@ bool mayLeak(Value address, const ForwardSweep &sweep) {
 void listShadow(Builder &b, LLVM::CallOp allocation, Value shadow) {
   const StringRef allocator = *allocation.getCallee();
   const bool isAligned = allocator.contains("align_val_t");
-  const std::string name = !allocator.starts_with("_Zn")
+  const std::string name = allocator == "cotan_array_allocate" ? "cotan_array_release"
+                           : !allocator.starts_with("_Zn")
                                ? "free"
                                : (Twine(allocator.starts_with("_Zna") ? "_ZdaPv" : "_ZdlPv") +
                                   (isAligned ? "St11align_val_t" : ""))

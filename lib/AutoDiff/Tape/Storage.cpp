@@ -4,6 +4,7 @@
 #include "AutoDiff/Tape/Storage.h"
 
 #include "Analysis/Dependence.h"
+#include "Dialect/Items.h"
 
 namespace cotan {
 namespace {
@@ -34,9 +35,11 @@ Value readValue(Builder &b, Type type, Value address, ArrayAttr places) {
 
 /// Arrays suit lanes. A loop with calls will not run in them, and may well be short. Nor will one
 /// whose iterations depend on each other, and it would need a register and a stream for each array.
+/// A GPU can give a launch only a few arrays.
 bool prefersRecords(scf::ForOp forward, size_t fields) {
-  constexpr size_t mostStreams = 8;
+  constexpr size_t mostStreams = 8, mostBindings = 4;
   return holds(forward, llvm::IsaPred<func::CallOp>) ||
+         (fields > mostBindings && forward->hasAttr(items::launchLoop)) ||
          (fields > mostStreams && !forward->hasAttr(attr::orderFree) &&
           findDependences(forward, accessesOf(forward)).obstacle);
 }

@@ -96,14 +96,7 @@ private:
     const auto number = [&](unsigned index) {
       return cast<llvm::ConstantInt>(operand(index))->getSExtValue();
     };
-    llvm::Type *word = llvm::Type::getInt64Ty(call.getContext());
-    llvm::Type *pointer = llvm::PointerType::get(call.getContext(), 0);
-    auto *type = llvm::StructType::get(word, pointer, word, pointer, word, word, word, pointer,
-                                       word, pointer, word, pointer, word);
-    static_assert(sizeof(cotan_kernel) == 13 * sizeof(int64_t));
-    return {new llvm::GlobalVariable(*call.getModule(), type, /*isConstant=*/false,
-                                     llvm::GlobalValue::InternalLinkage,
-                                     llvm::Constant::getNullValue(type), "cotan.kernel"),
+    return {makeDescriptor(*call.getModule()),
             bind(*cast<Function>(operand(Item)), operand(Target), *call.getFunction()),
             nameOf(operand(Target)),
             placeOf(call),
@@ -116,6 +109,17 @@ private:
 };
 
 } // namespace
+
+llvm::GlobalVariable *makeDescriptor(llvm::Module &module) {
+  llvm::Type *word = llvm::Type::getInt64Ty(module.getContext());
+  llvm::Type *pointer = llvm::PointerType::get(module.getContext(), 0);
+  auto *type = llvm::StructType::get(word, pointer, word, pointer, word, word, word, pointer, word,
+                                     pointer, word, pointer, word, word);
+  static_assert(sizeof(cotan_kernel) == 14 * sizeof(int64_t));
+  return new llvm::GlobalVariable(module, type, /*isConstant=*/false,
+                                  llvm::GlobalValue::InternalLinkage,
+                                  llvm::Constant::getNullValue(type), "cotan.kernel");
+}
 
 std::vector<Kernel> declareKernels(llvm::Module &module) {
   inlineWrappers([&] { return launchesIn(module); },

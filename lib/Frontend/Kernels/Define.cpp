@@ -15,9 +15,11 @@
 #include "Target/CPU/Describe.h"
 #include "Target/GPU/Emit.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/xxhash.h"
 
 #include <cotan/detail/kernel_abi.hpp>
 
@@ -58,10 +60,37 @@ Function *makeRoot(const Kernel &kernel, Function &main) {
   return root;
 }
 
+/// Declares what needs a model, for as long as it lives.
+class Mains {
+public:
+  explicit Mains(llvm::Module &module)
+      : declared{declareMain(module, "cotan_cpu_main", 3),
+                 declareMain(module, "cotan_gpu_main", 2)} {
+    declared.append(declareGpuMath(module));
+  }
+  Mains(const Mains &) = delete;
+  Mains &operator=(const Mains &) = delete;
+  ~Mains() {
+    for (Function *declaration : declared)
+      declaration->eraseFromParent();
+  }
+
+  Function &forCpu() const { return *declared[0]; }
+  Function &forGpus() const { return *declared[1]; }
+
+private:
+  SmallVector<Function *> declared;
+};
+
+struct CpuCode {
+  llvm::Constant *block;
+  int64_t fewestShared;
+};
+
 struct GpuCode {
   /// Why there is none.
   std::string obstacle;
-  std::string spirv, spirvWithWideAtomics, ptx;
+  std::string spirv{}, spirvWithWideAtomics{}, ptx{};
   int64_t localBytes = 0;
 };
 
@@ -81,41 +110,58 @@ void save(const Kernel &kernel, const GpuCode &code) {
 
 class Definer {
 public:
-  Definer(llvm::Module &module, llvm::FunctionAnalysisManager &analyses, bool optimise)
-      : module(module), analyses(analyses), optimise(optimise), models(module),
-        preparer(module, models), context(makeContext()), diagnostics(*context) {}
+  explicit Definer(llvm::Module &module)
+      : module(module), mains(module), models(module), preparer(module, models),
+        context(makeContext()), diagnostics(*context) {}
 
-  void define(const Kernel &kernel, Function &cpuMain, Function &gpuMain) {
-    Function *root = makeRoot(kernel, cpuMain);
+  void define(const Kernel &kernel, llvm::FunctionAnalysisManager &analyses, bool optimise) {
+    Function *root = makeRoot(kernel, mains.forCpu());
     diagnostics.setRequest(root);
-    int64_t fewestShared = 0;
-    Function *block = compileForCpu(*root, fewestShared);
-    if (!block)
-      return;
+    if (const CpuCode code = compileForCpu(*root, analyses, optimise); code.block)
+      describe(kernel, code, codeForGpus(kernel));
+  }
+
+  /// `obstacle` is one that is known already.
+  void defineLoop(const Kernel &kernel, StringRef obstacle) {
+    describe(kernel, {llvm::ConstantPointerNull::get(kernel.item->getType()), 0},
+             obstacle.empty() ? codeForGpus(kernel) : GpuCode{.obstacle = obstacle.str()});
+  }
+
+private:
+  GpuCode codeForGpus(const Kernel &kernel) {
+    Function *root = makeRoot(kernel, mains.forGpus());
+    diagnostics.setRequest(root);
     GpuCode code;
     diagnostics.divert(&code.obstacle);
-    compileForGpus(kernel, *makeRoot(kernel, gpuMain), code);
+    compileForGpus(kernel, *root, code);
     diagnostics.divert(nullptr);
     if (!code.obstacle.empty())
       emitRemark(UnknownLoc::get(context.get()))
           << kernel.name << " runs only on the CPU: " << StringRef(code.obstacle).split('\n').first;
     else if (!saveFolder.empty())
       save(kernel, code);
+    return code;
+  }
+
+  void describe(const Kernel &kernel, CpuCode cpu, const GpuCode &code) {
     llvm::IRBuilder<> b(module.getContext());
     const StringRef line = StringRef(kernel.place).rsplit(':').first;
     SmallVector<llvm::Constant *> fields{
-        b.getInt64(cotan_kernel_version), block,
-        b.getInt64(fewestShared),         text(kernel.name + " (" + line.str() + ")"),
-        b.getInt64(kernel.arrays),        b.getInt64(kernel.packetBytes),
+        b.getInt64(cotan_kernel_version),
+        cpu.block,
+        b.getInt64(cpu.fewestShared),
+        text(line.empty() ? kernel.name : kernel.name + " (" + line.str() + ")"),
+        b.getInt64(kernel.arrays),
+        b.getInt64(kernel.packetBytes),
         b.getInt64(code.localBytes)};
     for (const std::string *bytes : {&code.spirv, &code.spirvWithWideAtomics, &code.ptx})
       fields.append({text(bytes->empty() ? code.obstacle : *bytes), b.getInt64(bytes->size())});
+    fields.push_back(b.getInt64(llvm::xxh3_64bits(code.spirv + code.ptx) + kernel.arrays));
     kernel.descriptor->setInitializer(llvm::ConstantStruct::get(
         cast<llvm::StructType>(kernel.descriptor->getValueType()), fields));
     kernel.descriptor->setConstant(true);
   }
 
-private:
   llvm::Constant *text(StringRef bytes) {
     llvm::Constant *&global = texts[bytes];
     if (!global)
@@ -135,19 +181,21 @@ private:
     return program.release();
   }
 
-  Function *compileForCpu(Function &root, int64_t &fewestShared) {
+  CpuCode compileForCpu(Function &root, llvm::FunctionAnalysisManager &analyses, bool optimise) {
     const std::string name = (root.getName() + ".block").str();
     OwningOpRef<ModuleOp> lifted = lift(*preparer.prepare(root), name);
     if (!lifted)
-      return nullptr;
-    fewestShared =
+      return {};
+    // Only a derivative decides at run time where its loops run.
+    lifted.get()->removeAttr(items::usesArrays);
+    const int64_t fewestShared =
         lifted->lookupSymbol(name)->getAttrOfType<IntegerAttr>(items::fewestShared).getInt();
     if (optimise)
       describeTarget(*lifted, root, analyses.getResult<llvm::TargetIRAnalysis>(root));
     analyses.clear(root, root.getName());
     if (failed(runInspected(*lifted, addLoopPipeline)))
-      return nullptr;
-    return link(*lifted, root).function;
+      return {};
+    return {link(*lifted, root).function, fewestShared};
   }
 
   void compileForGpus(const Kernel &kernel, Function &root, GpuCode &code) {
@@ -176,8 +224,7 @@ private:
   }
 
   llvm::Module &module;
-  llvm::FunctionAnalysisManager &analyses;
-  bool optimise;
+  Mains mains;
   Models models;
   Preparer preparer;
   std::unique_ptr<MLIRContext> context;
@@ -185,23 +232,55 @@ private:
   llvm::StringMap<llvm::Constant *> texts;
 };
 
+/// Gives `item` a descriptor in place of the global that points to it.
+Kernel declareLoop(Function &item) {
+  SmallVector<int64_t, 3> numbers;
+  for (const StringRef text :
+       llvm::split(item.getFnAttribute(items::loopShape).getValueAsString(), ','))
+    text.getAsInteger(10, numbers.emplace_back());
+  llvm::GlobalVariable *descriptor = makeDescriptor(*item.getParent());
+  auto *standIn = cast<llvm::GlobalVariable>(item.user_back());
+  standIn->replaceAllUsesWith(descriptor);
+  standIn->eraseFromParent();
+  item.addFnAttr(attr::launch, items::onCpu);
+  return {descriptor,
+          &item,
+          item.getFnAttribute(items::loopName).getValueAsString().str(),
+          "",
+          {1, 1, 1, numbers[2]},
+          numbers[0],
+          numbers[1]};
+}
+
 } // namespace
 
 void defineKernels(llvm::Module &module, ArrayRef<Kernel> kernels,
                    llvm::FunctionAnalysisManager &analyses, bool optimise) {
-  if (kernels.empty())
+  std::optional<Definer> definer;
+  for (const Kernel &kernel : kernels)
+    if (!kernel.descriptor->use_empty())
+      (definer ? *definer : definer.emplace(module)).define(kernel, analyses, optimise);
+  definer.reset();
+  defineLoops(module);
+}
+
+void defineLoops(llvm::Module &module) {
+  std::vector<Kernel> loops;
+  for (Function &function : module)
+    if (function.hasFnAttribute(items::loopShape) && !function.use_empty())
+      loops.push_back(declareLoop(function));
+  if (loops.empty())
     return;
-  // Only what is declared by now is lent a model.
-  SmallVector<Function *> declared{declareMain(module, "cotan_cpu_main", 3),
-                                   declareMain(module, "cotan_gpu_main", 2)};
-  declared.append(declareGpuMath(module));
+  for (const StringRef name : {items::barrier, items::localMemory})
+    if (Function *function = module.getFunction(name))
+      function->setConvergent();
   {
-    Definer definer(module, analyses, optimise);
-    for (const Kernel &kernel : kernels)
-      definer.define(kernel, *declared[0], *declared[1]);
+    Definer definer(module);
+    for (const Kernel &loop : loops)
+      definer.defineLoop(loop, loop.item->getFnAttribute(items::loopObstacle).getValueAsString());
   }
-  for (Function *declaration : declared)
-    declaration->eraseFromParent();
+  for (const Kernel &loop : loops)
+    loop.item->eraseFromParent();
 }
 
 } // namespace cotan

@@ -16,11 +16,17 @@ struct Kernel {
   int64_t arrays, packetBytes;
 };
 
+/// A cotan_kernel that holds zeros.
+llvm::GlobalVariable *makeDescriptor(llvm::Module &module);
+
 /// Finds out which kernel each launch means. Differentiation needs no more than that.
 std::vector<Kernel> declareKernels(llvm::Module &module);
 
 /// Fills in the descriptors. This comes after requests are answered, since kernels may make them.
 void defineKernels(llvm::Module &module, llvm::ArrayRef<Kernel> kernels,
                    llvm::FunctionAnalysisManager &analyses, bool optimise);
+
+/// The same for the loops that derivatives and tensor programs send to GPUs.
+void defineLoops(llvm::Module &module);
 
 } // namespace cotan

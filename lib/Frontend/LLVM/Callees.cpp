@@ -18,7 +18,7 @@ static SmallVector<int32_t, 2> sizeArgumentsOf(StringRef name) {
     if (name == ("_Znwm" + suffix).str() || name == ("_Znam" + suffix).str())
       return {0};
   return llvm::StringSwitch<SmallVector<int32_t, 2>>(name)
-      .Cases({"malloc", "valloc"}, {0})
+      .Cases({"malloc", "valloc", "cotan_array_allocate"}, {0})
       .Case("calloc", {0, 1})
       .Cases({"aligned_alloc", "memalign"}, {1})
       .Default({});
@@ -26,7 +26,7 @@ static SmallVector<int32_t, 2> sizeArgumentsOf(StringRef name) {
 
 static bool isDeallocator(StringRef name) {
   if (!name.consume_front("_ZdlPv") && !name.consume_front("_ZdaPv"))
-    return name == "free";
+    return name == "free" || name == "cotan_array_release";
   return llvm::is_contained({"", "m", "St11align_val_t", "mSt11align_val_t"}, name);
 }
 

@@ -103,8 +103,8 @@ static void copyByValueArguments(Function &function) {
   }
 }
 
-/// The headers ask, so that what cannot be differentiated is never reached.
-static void settleDifferentiation(Function &copy) {
+/// The header of kernels asks, so that what cannot be differentiated is never reached.
+static bool settleDifferentiation(Function &copy) {
   bool changed = false;
   for (CallBase *call : callsIn(copy))
     if (isa<CallInst>(call) && call->getCalledOperand()->getName() == "cotan_is_differentiated") {
@@ -113,6 +113,13 @@ static void settleDifferentiation(Function &copy) {
     }
   if (changed)
     removeUnreachableBlocks(copy);
+  return changed;
+}
+
+bool Preparer::usesArrays(const Function &copy) const {
+  return growth.contains(&copy) && llvm::any_of(growth.at(&copy).sources, [&](const auto &source) {
+           return settled.contains(source.first);
+         });
 }
 
 static bool usesGroup(Function &copy) {
@@ -123,7 +130,8 @@ static bool usesGroup(Function &copy) {
 }
 
 bool Preparer::normalise(Function &copy) {
-  settleDifferentiation(copy);
+  if (settleDifferentiation(copy))
+    settled.insert(&copy);
   copy.setLinkage(Function::InternalLinkage);
   copy.setComdat(nullptr);
   for (const auto kind : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline,

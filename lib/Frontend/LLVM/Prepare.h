@@ -42,6 +42,8 @@ public:
   Callee describe(const llvm::Function &function) const;
   /// Whether an exception can leave `copy`, other than for lack of memory.
   bool mayThrow(const llvm::Function &copy) const { return !quiet.contains(&copy); }
+  /// Whether `copy` holds code that uses the elements of a cotan::Array.
+  bool usesArrays(const llvm::Function &copy) const;
 
   llvm::Module &host() const { return module; }
   Optimiser &optimiser() { return passes; }
@@ -90,7 +92,7 @@ private:
   DenseMap<const llvm::Function *, Growth> growth;
   DenseMap<const llvm::Function *, Callee> opaque;
   DenseMap<const llvm::Function *, llvm::Function *> regions;
-  DenseSet<const llvm::Function *> quiet, threadBound;
+  DenseSet<const llvm::Function *> quiet, threadBound, settled;
   SmallVector<llvm::Function *> deadEnds;
 };
 

@@ -1,6 +1,6 @@
 #include "Frontend/LLVM/Program.h"
 
-#include "Dialect/Builder.h"
+#include "Dialect/Items.h"
 #include "Frontend/LLVM/Lift.h"
 #include "Kernel/Passes.h"
 
@@ -28,6 +28,8 @@ LogicalResult Program::add(ArrayRef<llvm::Function *> copies) {
   OwningOpRef<ModuleOp> more = lift(fresh, preparer, *owned->getContext());
   if (!more || failed(expandItems(*more)))
     return failure();
+  if (llvm::any_of(fresh, [&](llvm::Function *copy) { return preparer.usesArrays(*copy); }))
+    more.get()->setAttr(items::usesArrays, UnitAttr::get(owned->getContext()));
   if (module().getBody()->empty())
     owned = std::move(more);
   else
@@ -36,6 +38,8 @@ LogicalResult Program::add(ArrayRef<llvm::Function *> copies) {
 }
 
 void Program::merge(ModuleOp other) {
+  if (const Attribute mark = other->getAttr(items::usesArrays))
+    module()->setAttr(items::usesArrays, mark);
   const SymbolTable symbols(module());
   for (auto symbol : llvm::make_early_inc_range(other.getOps<SymbolOpInterface>()))
     if (!symbols.lookup(symbol.getNameAttr()))

@@ -1,5 +1,6 @@
 #include "Frontend/Objects/Finish.h"
 
+#include "Frontend/Kernels/Kernels.h"
 #include "Frontend/LLVM/Engine.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -134,6 +135,7 @@ Expected<std::unique_ptr<Module>> finish(const Program &program, const Batch &ba
   if (!answer(*module, derivatives, analyses.functions))
     return nullptr;
   forgetRequests(*module);
+  defineLoops(*module);
   analyses.functions.clear();
   extract(*module, derivatives, analyses.modules);
   for (const std::string &name : program.wrapped)

@@ -55,8 +55,12 @@ void emitNest(Builder &b, Triple counts, bool areItems, Value threads,
     count = LimitThreadsOp::create(b, b.getI64Type(), count, threads);
   scf::ForOp loop =
       b.loop(b.integer(0), count, {}, [&](Value i, ValueRange) { return next(i, {}); });
-  if (threads)
+  if (threads) {
     loop->setAttr(attr::threads, b.getUnitAttr());
+    loop->setAttr(items::launchLoop, b.getUnitAttr());
+  }
+  if (areItems)
+    loop->setAttr(items::itemLoop, b.getUnitAttr());
   if (areItems || threads)
     loop->setAttr(attr::independent, b.getUnitAttr());
   if (areItems && dimension == 2)
@@ -236,7 +240,14 @@ LogicalResult expandOnCpu(Builder &b, Box box, bool hasGroups, IRMapping shared)
   if (WholeBox whole(box, threads); !hasGroups)
     return emitPhases(b, box.item, whole, shared);
   LogicalResult result = success();
-  emitNest(b, groups, /*areItems=*/false, threads, [&](Triple steps) {
+  const Value one = b.integer(1), all = b.mul(b.mul(groups[0], groups[1]), groups[2]);
+  // One loop, so that threads and GPUs share out all the groups.
+  emitNest(b, {one, one, all}, /*areItems=*/false, threads, [&](Triple steps) {
+    for (const unsigned i : {2, 1}) {
+      const bool isOutermost = constantOf(groups[0]) == 1 && constantOf(groups[i - 1]) == 1;
+      steps[i - 1] = isOutermost ? b.integer(0) : b.div(steps[i], groups[i]);
+      steps[i] = b.sub(steps[i], b.mul(steps[i - 1], groups[i]));
+    }
     Triple low, counts;
     for (const unsigned i : {0, 1, 2}) {
       const Value size = box.operand(items::Size, i);

@@ -358,7 +358,7 @@ LogicalResult emitPhases(Builder &b, func::FuncOp item, Group &group, IRMapping 
   // A thread of the CPU keeps this for up to 1,024 items, on its stack.
   constexpr int64_t mostKept = 2048;
   const int64_t kept = Splitter(b, item, group, std::move(shared)).keptBytes;
-  if (kept <= mostKept)
+  if (kept <= mostKept || constantOf(group.copies(b)) == 1)
     return success();
   Operation *barrier = nullptr;
   holds(item, [&](Operation *op) { return isCallTo(barrier = op, items::barrier); });

@@ -7,6 +7,7 @@
 #include "Tensor/Passes.h"
 
 #include "Analysis/Sums.h"
+#include "Dialect/Items.h"
 #include "Kernel/Passes.h"
 #include "Tensor/Dispatch/Locality.h"
 #include "Tensor/Dispatch/Tiles.h"
@@ -102,6 +103,11 @@ LogicalResult schedule(ModuleOp module, ScheduleLimits limits) {
                                << " is taken in " << domainOf(splitSum(map, chunk)).front()
                                << " chunks";
   });
+  // Tiles, blocks and vectors are for the registers and caches of a CPU.
+  if (module->hasAttr(items::forGpus)) {
+    tidyNests(module);
+    return chooseThreads(module, limits.threadedWork);
+  }
   SmallVector<scf::ForOp> loops;
   module.walk([&](scf::ForOp loop) { loops.push_back(loop); });
   for (scf::ForOp sum : loops)

@@ -6,6 +6,7 @@
 // ones that are contiguous in every buffer are joined so that vectors run across their ends.
 #include "Tensor/Passes.h"
 
+#include "Dialect/Items.h"
 #include "Kernel/Passes.h"
 #include "Tensor/Indices/Tidy.h"
 #include "Tensor/Kernels/Join.h"
@@ -134,6 +135,9 @@ LogicalResult kernelise(ModuleOp module, int64_t mostPieces) {
       replace(nest);
   });
   tidyNests(module);
+  // A GPU wants each nest whole.
+  if (module->hasAttr(items::forGpus))
+    return success();
   joinSums(module);
   versionLoops(module);
   splitLoops(module, mostPieces);

@@ -6,6 +6,7 @@
 // The layers of a network are then compiled once, and LLVM never sees one very long function.
 #include "Tensor/Passes.h"
 
+#include "Dialect/Items.h"
 #include "Tensor/Indices/Work.h"
 #include "Tensor/Raise/Account.h"
 
@@ -56,6 +57,9 @@ static func::FuncOp functionOf(Operation *kernel, Values &arguments) {
 }
 
 LogicalResult outlineKernels(ModuleOp module, int64_t leastWork) {
+  // Launches are outlined later.
+  if (module->hasAttr(items::forGpus))
+    return success();
   SmallVector<Operation *> kernels;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isa<nest::ForallOp>(op) && !Loop(op))

@@ -1,6 +1,8 @@
 // A stable merge sort with the comparator inlined, and the selection of the k greatest.
 #include "Tensor/Nests/Reducer.h"
 
+#include "Dialect/Items.h"
+
 namespace cotan {
 namespace {
 
@@ -21,21 +23,21 @@ void mergeRuns(Lowering &l, ArrayRef<Array> buffers, ValueRange row, Value pass,
   const Value from = arith::AndIOp::create(b, pass, one), to = b.sub(one, from);
   const Value merges = b.div(b.add(size, b.sub(both, one)), both);
   b.loop(b.integer(0), merges, {}, [&](Value merge, ValueRange) {
-    const Value begin = b.mul(merge, both), middle = b.min(b.add(begin, width), size),
-                end = b.min(b.add(begin, both), size);
-    // Without branches, which would be mispredicted half of the time.
-    b.loop(begin, end, {begin, middle}, [&](Value next, ValueRange heads) {
-      const Values left = l.at(buffers, joined(row, {from, b.min(heads[0], b.sub(middle, one))})),
-                   right = l.at(buffers, joined(row, {from, b.min(heads[1], b.sub(end, one))}));
-      const Value takesRight =
-          b.both(b.less(heads[1], end),
-                 b.either(b.negate(b.less(heads[0], middle)), precedes(right, left)));
-      l.store(select(b, takesRight, right, left), buffers, joined(row, {to, next}));
-      const Value step = arith::ExtUIOp::create(b, b.getI64Type(), takesRight);
-      return Values{b.add(heads[0], b.sub(one, step)), b.add(heads[1], step)};
-    });
-    return Values();
-  });
+     const Value begin = b.mul(merge, both), middle = b.min(b.add(begin, width), size),
+                 end = b.min(b.add(begin, both), size);
+     // Without branches, which would be mispredicted half of the time.
+     b.loop(begin, end, {begin, middle}, [&](Value next, ValueRange heads) {
+       const Values left = l.at(buffers, joined(row, {from, b.min(heads[0], b.sub(middle, one))})),
+                    right = l.at(buffers, joined(row, {from, b.min(heads[1], b.sub(end, one))}));
+       const Value takesRight =
+           b.both(b.less(heads[1], end),
+                  b.either(b.negate(b.less(heads[0], middle)), precedes(right, left)));
+       l.store(select(b, takesRight, right, left), buffers, joined(row, {to, next}));
+       const Value step = arith::ExtUIOp::create(b, b.getI64Type(), takesRight);
+       return Values{b.add(heads[0], b.sub(one, step)), b.add(heads[1], step)};
+     });
+     return Values();
+   })->setAttr(items::hostLoop, b.getStringAttr("a sort"));
 }
 
 /// Sorts the rows whose elements `element` gives, and returns the first `kept` of each, in a
@@ -86,12 +88,12 @@ void insert(Lowering &l, ArrayRef<Array> buffers, ValueRange row, Value end, Val
             Order precedes) {
   Builder &b = l.b;
   b.repeat(end, [&](ValueRange hole) {
-    const Value before = b.max(b.sub(hole[0], b.integer(1)), b.integer(0));
-    const Values other = l.at(buffers, joined(row, before));
-    const Value moves = b.both(b.less(b.integer(0), hole[0]), precedes(element, other));
-    l.store(select(b, moves, other, element), buffers, joined(row, hole));
-    return Values{moves, before};
-  });
+     const Value before = b.max(b.sub(hole[0], b.integer(1)), b.integer(0));
+     const Values other = l.at(buffers, joined(row, before));
+     const Value moves = b.both(b.less(b.integer(0), hole[0]), precedes(element, other));
+     l.store(select(b, moves, other, element), buffers, joined(row, hole));
+     return Values{moves, before};
+   })->setAttr(items::hostLoop, b.getStringAttr("a top-k"));
 }
 
 Values lowerTopK(Lowering &l, Operation *op) {

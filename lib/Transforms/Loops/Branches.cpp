@@ -11,6 +11,7 @@
 #include "Analysis/Dependence.h"
 #include "Analysis/Guards.h"
 #include "Analysis/Sums.h"
+#include "Dialect/Items.h"
 #include "Dialect/Library.h"
 #include "Transforms/Report.h"
 #include "Transforms/Simplify.h"
@@ -35,7 +36,7 @@ bool isMergeable(Operation *op) {
                                  : !isa<scf::ForOp, scf::IfOp, AllocOp>(nested) &&
                                        (nested->getNumRegions() > 0 || !isMemoryEffectFree(nested));
   };
-  return loop && !isFallback(op) && !op->hasAttr(attr::role) &&
+  return loop && !isFallback(op) && !op->hasAttr(attr::role) && !op->hasAttr(items::launchLoop) &&
          constantOf(loop.getLowerBound()) == 0 && constantOf(loop.getStep()) == 1 &&
          !holds(op, isObstacle) && carriesOnlyFreeSums(Loop(op)) &&
          (op->hasAttr(attr::independent) || findDependences(loop, accessesOf(op)).isIndependent());

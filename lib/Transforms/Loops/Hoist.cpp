@@ -16,6 +16,7 @@
 #include "Analysis/Dependence.h"
 #include "Analysis/Guards.h"
 #include "Analysis/Messages.h"
+#include "Dialect/Items.h"
 #include "Transforms/Loops/Motion.h"
 #include "Transforms/Report.h"
 #include "Transforms/Simplify.h"
@@ -236,7 +237,8 @@ LogicalResult hoistLoads(ModuleOp module) {
   const Walls walls(module);
   SmallVector<Loop> loops;
   module.walk([&](Operation *op) {
-    if (Loop(op) && !isFallback(op) && !walls.areIn(op))
+    // Outside a launch, a load would have to fetch its array from a GPU.
+    if (Loop(op) && !isFallback(op) && !walls.areIn(op) && !op->hasAttr(items::launchLoop))
       loops.emplace_back(op);
   });
   // Outer loops first, so that a load moves once and the inner loops of a copy are left alone.

@@ -110,8 +110,7 @@ int64_t flagsOf(LLVM::CallOp allocation, const SetVector<ArrayAttr> &deferred) {
   const bool isHeld = llvm::any_of(deferred, [&](ArrayAttr places) {
     return mayAlias(places, allocation->getAttrOfType<ArrayAttr>(attr::object));
   });
-  return (isHeld ? cotan_block_held : 0) |
-         (isCallTo(allocation, "calloc") ? cotan_block_zeroed : 0);
+  return (isHeld ? cotan_block_held : 0) | (givesZeros(allocation) ? cotan_block_zeroed : 0);
 }
 
 void logAllocation(LLVM::CallOp call, int64_t number, int64_t flags, Mode &mode) {
