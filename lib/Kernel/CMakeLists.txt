@@ -1,6 +1,6 @@
 cotan_library(CotanKernel
   SOURCES Distribute.cpp Independent.cpp Items/Expand.cpp Items/Phases.cpp
-          Offload/Choose.cpp Offload/Coherence.cpp Offload/Groups.cpp Offload/Heap.cpp
+          Offload/Atomics.cpp Offload/Choose.cpp Offload/Coherence.cpp Offload/Groups.cpp Offload/Heap.cpp
           Offload/Legalise.cpp Offload/Offload.cpp Offload/Outline.cpp Offload/Spread.cpp
           Split.cpp Teams.cpp Unrolling.cpp Vectorise/Control.cpp 
           Vectorise/Exponential.cpp Vectorise/Lanes.cpp Vectorise/Legality.cpp

@@ -71,12 +71,13 @@ constexpr Step toLLVM{"cotan-lower-to-llvm", "Lower to the LLVM dialect", plain<
 constexpr Step onItems[] = {
     pseudoFunctions,
     reduction,
+    {"cotan-choose-atomics", "Make atomic the accumulates in which items may meet",
+     plain<chooseAtomics>},
     {"cotan-allocate-on-heap", "Take the tapes of items from the heap of their GPU",
      plain<allocateOnHeap>},
     {"cotan-spread-over-groups", "Share the code of a group among its items",
      plain<spreadOverGroups>},
-    {"cotan-legalise-items", "Make accumulates atomic, and stored pointers offsets",
-     plain<legaliseItems>},
+    {"cotan-legalise-items", "Make pointers mean the same in every launch", plain<legaliseItems>},
     lowering,
     toLLVM,
 };

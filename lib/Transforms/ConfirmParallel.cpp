@@ -54,6 +54,7 @@ LogicalResult confirmParallelLoops(ModuleOp module) {
                "the result is right; for threads, keep to private, firstprivate and sum reductions",
                DiagnosticSeverity::Warning);
         op->removeAttr(attr::threads);
+        op->removeAttr(attr::independent);
         op->removeAttr(attr::obstacle);
         return;
       }

@@ -66,7 +66,7 @@ public:
         visitInside(isProgram ? op : addVersion(op));
       else
         emitTouches(op, touches, known);
-      if (launches)
+      if (launches || holds(op, isBulk))
         known.clear();
     }
   }
@@ -77,7 +77,9 @@ private:
   static bool isBulk(Operation *op) { return isa<CopyOp, FillOp>(op); }
 
   static bool mayBeMirrored(AllocOp alloc) {
-    return alloc.getTape() || alloc->hasAttr(attr::coherent);
+    return alloc.getTape() || alloc->hasAttr(attr::coherent) ||
+           (alloc->getParentOfType<ModuleOp>()->hasAttr(items::forGpus) &&
+            constantOf(alloc.getBytes()) && escapes(alloc));
   }
 
   void note(AllocOp alloc) {

@@ -1,9 +1,9 @@
 // Rewrites what means something else in an item than it did in the host's loop.
 //
-//   accumulate %v into %p   =>   accumulate atomic %v into %p      since items run at once
-//   store %tape, %p         =>   store %tape - heap, %p            since the heap may move
-//   icmp %p, %q             =>   icmp host(%p), host(%q)           since an array may be bound
-//   twice
+//   store %tape, %p   =>   store %tape - heap, %p    since the heap may move
+//   icmp %p, %q       =>   icmp host(%p), host(%q)   since an array may be bound twice
+//
+// An atomic addition of halves becomes a loop.
 #include "Kernel/Offload/Passes.h"
 
 #include "Analysis/Access.h"
@@ -130,8 +130,6 @@ void legalise(Operation *op, func::FuncOp item) {
     return item->getAttrOfType<IntegerAttr>(name).getInt();
   };
   if (auto sum = dyn_cast<AccumulateOp>(op)) {
-    sum.setAtomic(number(attr::groupItems) > 1 &&
-                  !baseOf(sum.getAddress()).getDefiningOp<AllocOp>());
     if (sum.getAtomic() && sizeOf(sum.getValue().getType()) == 2)
       accumulateHalf(sum);
   } else if (auto store = dyn_cast<LLVM::StoreOp>(op)) {

@@ -189,7 +189,7 @@ LogicalResult offloadLoops(ModuleOp module) {
     if (!loop->hasAttr(items::launchLoop))
       return WalkResult::advance();
     if (!module->hasAttr(items::forGpus) &&
-        (!loop->hasAttr(attr::threads) || !carriesOnlyFreeSums(Loop(loop))))
+        (!loop->hasAttr(attr::independent) || !carriesOnlyFreeSums(Loop(loop))))
       remarkOn(loop,
                "runs on the CPU even for arrays on a GPU, since its items must keep an order");
     else if (doesAnything(loop))

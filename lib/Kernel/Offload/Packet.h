@@ -48,6 +48,13 @@ inline Operation *itemLoopAround(Operation *op) {
   return found;
 }
 
+/// A bound on the iterations of a loop from 0, if it has a constant one.
+inline std::optional<int64_t> mostIterationsOf(scf::ForOp loop) {
+  auto least = loop.getUpperBound().getDefiningOp<arith::MinSIOp>();
+  const std::optional<int64_t> end = constantOf(least ? least.getRhs() : loop.getUpperBound());
+  return constantOf(loop.getLowerBound()) == 0 && end > 0 ? end : std::nullopt;
+}
+
 /// Whether any memory is mirrored just now.
 Value emitIsMirroring(Builder &b);
 /// Replaces the flag `zeroed` by code.

@@ -15,6 +15,7 @@ LogicalResult keepCoherent(ModuleOp module);
 LogicalResult lowerItems(ModuleOp module, function_ref<LogicalResult(ModuleOp)> lower);
 
 // On that module.
+LogicalResult chooseAtomics(ModuleOp module);
 LogicalResult allocateOnHeap(ModuleOp module);
 LogicalResult spreadOverGroups(ModuleOp module);
 LogicalResult legaliseItems(ModuleOp module);

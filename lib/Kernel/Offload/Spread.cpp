@@ -114,11 +114,6 @@ private:
     op->erase();
   }
 
-  bool fitsInGroup(Value count) const {
-    auto least = count.getDefiningOp<arith::MinSIOp>();
-    return constantOf(least ? least.getRhs() : count).value_or(INT64_MAX) <= size;
-  }
-
   void share(scf::ForOp loop) {
     Builder b(loop);
     const Value count = b.sub(loop.getUpperBound(), loop.getLowerBound());
@@ -129,7 +124,7 @@ private:
     };
     const Values zeros(llvm::map_range(loop.getResultTypes(), [&](Type t) { return b.zero(t); }));
     Values sums;
-    if (fitsInGroup(count)) {
+    if (mostIterationsOf(loop).value_or(INT64_MAX) <= size) {
       sums =
           b.when(b.less(own, count), loop.getResultTypes(), [&] { return iteration(own, zeros); });
     } else {

@@ -55,6 +55,32 @@ void Origins::flow(Value from, Value to) {
     changed |= sets[to].insert(origin);
 }
 
+/// Whether all that is done with `memory` is to store pointers there and load them again.
+static bool onlyHoldsPointers(Value memory, Values &stored) {
+  return llvm::all_of(memory.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (isa<LLVM::GEPOp>(user))
+      return onlyHoldsPointers(user->getResult(0), stored);
+    if (!isa<LLVM::StoreOp>(user))
+      return isa<LLVM::LoadOp>(user) && isPointer(user->getResult(0));
+    stored.push_back(user->getOperand(0));
+    return use.getOperandNumber() == 1 && isPointer(stored.back());
+  });
+}
+
+/// Follows a pointer through a variable, as when it lives across a barrier.
+bool Origins::flowThroughMemory(LLVM::LoadOp load) {
+  const Value memory = baseOf(load.getAddr());
+  Operation *op = memory.getDefiningOp();
+  Values stored;
+  if (!op || !(isa<AllocOp>(op) || isCallTo(op, items::localMemory)) ||
+      !onlyHoldsPointers(memory, stored))
+    return false;
+  for (const Value pointer : stored)
+    flow(pointer, load);
+  return true;
+}
+
 void Origins::visit(Operation *op) {
   const Loop loop(op);
   for (const OpResult result : op->getResults()) {
@@ -71,7 +97,7 @@ void Origins::visit(Operation *op) {
     } else if (isa<arith::SelectOp, LLVM::FreezeOp, LLVM::GEPOp, LLVM::ZeroOp>(op)) {
       for (const Value operand : op->getOperands())
         flow(operand, result);
-    } else {
+    } else if (auto load = dyn_cast<LLVM::LoadOp>(op); !load || !flowThroughMemory(load)) {
       changed |= unknown.insert(result).second;
     }
   }

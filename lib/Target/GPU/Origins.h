@@ -26,6 +26,7 @@ public:
 private:
   void add(Origin origin);
   void flow(Value from, Value to);
+  bool flowThroughMemory(LLVM::LoadOp load);
   void visit(Operation *op);
 
   SmallVector<Origin> origins;

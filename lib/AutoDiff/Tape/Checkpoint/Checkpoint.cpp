@@ -2,6 +2,7 @@
 
 #include "AutoDiff/Tape/Checkpoint/Candidates.h"
 #include "AutoDiff/Tape/Checkpoint/Hooks.h"
+#include "Dialect/Items.h"
 #include "Transforms/Report.h"
 
 namespace cotan {
@@ -9,6 +10,9 @@ namespace cotan {
 Checkpoints::Checkpoints(ModuleOp module, const Pairs &pairs) : module(module), calls(module) {
   // The runtime's calls have no derivatives.
   if (module->hasAttr(attr::nested))
+    return;
+  // A checkpoint holds only the host's memory.
+  if (Operation *program = module->getParentOp(); program && program->hasAttr(items::forGpus))
     return;
   const SmallVector<Operation *> loops = findCandidates(module, pairs, calls);
   if (loops.empty())
