@@ -2,6 +2,7 @@
 
 #include "Analysis/Calls.h"
 #include "Analysis/Sums.h"
+#include "Dialect/Items.h"
 #include "Dialect/Library.h"
 #include "Transforms/Report.h"
 
@@ -29,6 +30,20 @@ static StringRef obstacleToThreads(Loop loop, const Calls &calls) {
   return {};
 }
 
+static void warn(Operation *loop, StringRef obstacle) {
+  if (loop->hasAttr(items::launchLoop))
+    report(loop,
+           "in the derivative, this kernel runs on one thread of the CPU, since its items must "
+           "keep their order",
+           "the result is right; for threads and GPUs, use no atomic on floats but an atomic_add "
+           "whose result is not used",
+           DiagnosticSeverity::Warning);
+  else
+    report(loop, "in the derivative, this OpenMP loop runs on one thread: " + obstacle,
+           "the result is right; for threads, keep to private, firstprivate and sum reductions",
+           DiagnosticSeverity::Warning);
+}
+
 static void resolve(PrivateOp op) {
   Value memory = op.getVariable();
   if (const Loop loop = enclosingLoop(op); loop && loop->hasAttr(attr::threads)) {
@@ -50,9 +65,7 @@ LogicalResult confirmParallelLoops(ModuleOp module) {
       return;
     if (op->hasAttr(attr::threads)) {
       if (const StringRef obstacle = obstacleToThreads(loop, calls); !obstacle.empty()) {
-        report(op, "in the derivative, this OpenMP loop runs on one thread: " + obstacle,
-               "the result is right; for threads, keep to private, firstprivate and sum reductions",
-               DiagnosticSeverity::Warning);
+        warn(op, obstacle);
         op->removeAttr(attr::threads);
         op->removeAttr(attr::independent);
         op->removeAttr(attr::obstacle);

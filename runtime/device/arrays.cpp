@@ -1,5 +1,6 @@
 // The memory of a cotan::Array. On a GPU it has an address on the host too, by which derivatives
 // know it. Only they ever use the pages there.
+#include "../tape.h"
 #include "mirrors.h"
 #include "offload.h"
 
@@ -75,6 +76,13 @@ void cotan_array_release(void *array) noexcept {
   const std::lock_guard guard(mirrors.lock);
   const Mirror *mirror = mirrors.find(array);
   const int64_t bytes = mirror ? mirror->bytes : 0;
+  const auto forget = [](void *array, int64_t, int64_t) {
+    const std::lock_guard guard(Mirrors::current().lock);
+    Mirrors::current().departed.erase(array);
+  };
+  if (auto *tape = cotan::runtime::currentTape();
+      mirror && tape && mirrors.departed.insert(array).second)
+    tape->attached.push({forget, array, 0, 0});
   mirrors.remove(array);
   if (bytes < smallestMapped)
     std::free(array);

@@ -5,6 +5,7 @@
 #include "queue.h"
 
 #include <atomic>
+#include <set>
 
 namespace cotan::gpu {
 
@@ -18,6 +19,8 @@ struct Mirror {
   bool isOnHost = false, isOnDevice = false;
   /// Whether cotan_mirror_count includes it.
   bool isCounted = false;
+  /// See cotan_tape_watched.
+  bool isWatched = false;
 
   void bringToHost(bool willChange);
   Buffer bringTo(Queue &device, bool willChange);
@@ -45,6 +48,8 @@ public:
   std::recursive_mutex lock;
   /// Where all launches go; null if their arrays decide.
   Queue *device = nullptr;
+  /// Arrays that a request has released. Its reverse sweep may still compare their addresses.
+  std::set<const void *> departed;
 
 private:
   std::map<const char *, Mirror> all;

@@ -66,11 +66,11 @@ private:
   void bringArrays() {
     for (int64_t i = 0; i < kernel.arrays; ++i) {
       Mirror *mirror = found[i];
-      if (!mirror && pointers[i])
+      if (!mirror && pointers[i] && !mirrors.departed.contains(pointers[i]))
         fail(kernel.name + (", on " + queue->name) + ", uses memory that is not in an array",
              "pass each array as an argument of its own");
       buffers[i] = mirror ? mirror->bringTo(*queue, writes(i)) : 0;
-      places[i] = {};
+      places[i] = {0, reinterpret_cast<int64_t>(pointers[i]), 0};
       if (mirror)
         places[i] = {static_cast<char *>(pointers[i]) - mirror->address,
                      reinterpret_cast<int64_t>(mirror->address), mirror->bytes};
@@ -139,14 +139,16 @@ void touch(Mirror *mirror, bool writes) {
 
 using namespace cotan::gpu;
 
-void *cotan_mirror_tape(int64_t bytes, int64_t alignment, int64_t is_certain) {
+void *cotan_mirror_tape(int64_t bytes, int64_t alignment, int64_t flags) {
   void *block = cotan_tape_alloc(std::max<int64_t>(bytes, 1), alignment);
   const bool isMirroring = std::atomic_ref(cotan_mirror_count) != 0;
-  if (!isMirroring && !is_certain)
+  if (!isMirroring && (flags & cotan_tape_certain) == 0)
     return block;
   withMirrors([&](Mirrors &mirrors) {
     // What the host writes while nothing is counted goes unseen.
-    Mirror &mirror = mirrors.add(block, bytes, /*isOnHost=*/!isMirroring);
+    const bool isWatched = isMirroring && (flags & cotan_tape_watched) != 0;
+    Mirror &mirror = mirrors.add(block, bytes, /*isOnHost=*/!isWatched);
+    mirror.isWatched = isWatched;
     if (isMirroring)
       mirror.count();
     const auto forget = [](void *block, int64_t, int64_t) {
@@ -169,7 +171,8 @@ int64_t cotan_mirror_copy(void *to, const void *from, int64_t bytes) {
   return bytes == 0 || withMirrors([&](Mirrors &mirrors) {
            Mirror *target = mirrors.find(to), *source = mirrors.find(from);
            if (!target || !source || target == source || !source->isOnDevice ||
-               bytes != target->bytes || (target->queue && target->queue != source->queue)) {
+               bytes != target->bytes ||
+               (target->queue ? target->queue != source->queue : !target->isWatched)) {
              touch(source, false);
              touch(target, true);
              return false;
@@ -185,7 +188,8 @@ int64_t cotan_mirror_copy(void *to, const void *from, int64_t bytes) {
 int64_t cotan_mirror_fill(void *to, int64_t byte, int64_t bytes) {
   return bytes == 0 || withMirrors([&](Mirrors &mirrors) {
            Mirror *target = mirrors.find(to);
-           if (!target || !target->isCounted || byte != 0 || bytes != target->bytes) {
+           if (!target || !(target->queue || target->isWatched) || byte != 0 ||
+               bytes != target->bytes) {
              touch(target, true);
              return false;
            }

@@ -9,9 +9,11 @@ extern "C" {
 /// While it is 0, all memory is on the host, and only cotan_mirror_tape need be called.
 extern int64_t cotan_mirror_count;
 
-/// cotan_tape_alloc, for memory that a loop may use on a GPU. `is_certain` says that one will, if
-/// it runs there, so the memory is mirrored even while nothing else is.
-void *cotan_mirror_tape(int64_t bytes, int64_t alignment, int64_t is_certain);
+/// A loop is certain to be given the block, which is then mirrored even while nothing else is. Each
+/// access by the host to a watched one is announced, so it has nothing worth copying before that.
+constexpr int64_t cotan_tape_certain = 1, cotan_tape_watched = 2;
+/// cotan_tape_alloc, for memory that a loop may use on a GPU.
+void *cotan_mirror_tape(int64_t bytes, int64_t alignment, int64_t flags);
 /// The same for a constant of a tensor program.
 void cotan_mirror_constant(const void *address, int64_t bytes);
 

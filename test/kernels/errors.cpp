@@ -53,10 +53,6 @@ static void misuse(Device device) {
   // CHECK: needs 400000 bytes of local memory, and {{.*}} has
   const auto roomy = [](Item<1> it) { it.local_memory<int, 100'000>()(it.local(0)) = 1; };
   FAILS(launch(device, Range(1), roomy));
-
-  Array<float> y(device, 1), dy(device, 1);
-  // CHECK: derivatives of launches and arrays need the CPU
-  FAILS(reverse([](const Array<float> &y) { return y.to_host()[0]; }, dup(y, dy)));
 }
 
 static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
@@ -80,6 +76,26 @@ static void onlyForCpus(Device device) {
   const int own = std::rand();
   // CHECK: it uses a pointer that is inside an argument, or that it has captured
   FAILS(launch(device, Range(1), [address = &own](Item<1>, View<int> x) { x(0) = *address; }, x));
+}
+
+static double halved(double x, int times) { return times == 0 ? x : halved(x, times - 1) * x + 1; }
+
+template <class Kernel>
+static void differentiate(Device device, Kernel kernel) {
+  Array<double> x(device, 1), dx(device, 1);
+  reverse([=](Array<double> &x) { launch(x.device(), Range(1), kernel, x); }, dup(x, dx));
+}
+
+static void derivativesOnlyForCpus(Device device) {
+  // CHECK: the derivative of a kernel ({{.*}}errors.cpp:{{[0-9]+}}) cannot run on {{.*}}: it calls 'tgamma'
+  FAILS(differentiate(device, [](Item<1>, View<double> x) { x(0) = std::tgamma(x(0)); }));
+  // CHECK: the derivative of a kernel {{.*}} 'halved(double, int)' is recursive
+  FAILS(differentiate(device, [](Item<1>, View<double> x) { x(0) = halved(x(0), int(x(0))); }));
+  const double own = std::rand();
+  // CHECK: the derivative of a kernel {{.*}} uses memory that is not in an array
+  FAILS(differentiate(device, [at = &own](Item<1>, View<double> x) { x(0) *= *at; }));
+  // CHECK: the derivative of a kernel {{.*}} used the index 5 where the extent is 1
+  FAILS(differentiate(device, [](Item<1>, View<double> x) { x(0) *= x(int(x(0)) + 5); }));
 }
 
 static void spin(Item<1>, View<unsigned> x) {
@@ -116,5 +132,5 @@ static void faults(Device device) {
 int main(int argc, char **argv) {
   if (argc == 2 && Device(argv[1]).is_cpu())
     return onEachDevice(argc, argv, {faults});
-  return onEachDevice(argc, argv, {misuse, onlyForCpus, faults});
+  return onEachDevice(argc, argv, {misuse, onlyForCpus, derivativesOnlyForCpus, faults});
 }

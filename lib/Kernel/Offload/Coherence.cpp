@@ -17,7 +17,10 @@ namespace {
 /// For each block, whether it is written.
 using Touches = llvm::MapVector<Value, bool>;
 
+/// Or may make the first array on a GPU.
 bool mayLaunch(Operation *op) {
+  if (isCallTo(op, "cotan_array_allocate"))
+    return true;
   if (op->hasAttr(attr::coherent))
     return !isa<AllocOp>(op);
   // These may use arrays through their own interface, or run the units of a loop.
@@ -30,14 +33,18 @@ bool mayLaunch(Operation *op) {
 void moveToTape(AllocOp alloc) {
   Builder b(alloc);
   const Value bytes = alloc.getBytes();
+  const bool isWatched =
+      alloc->hasAttr(attr::direct) || alloc->getParentOfType<ModuleOp>()->hasAttr(items::forGpus);
+  const int64_t flags = (alloc->hasAttr(attr::coherent) ? cotan_tape_certain : 0) |
+                        (isWatched ? cotan_tape_watched : 0);
   // On the stack, all iterations would have had the same memory too.
   if (!alloc.getTape())
     b.setInsertionPointToStart(&alloc->getParentOfType<func::FuncOp>().front());
-  alloc.replaceAllUsesWith(b.call("cotan_mirror_tape", b.pointerType(),
-                                  {alloc.getTape() ? bytes : b.integer(*constantOf(bytes)),
-                                   b.integer(static_cast<int64_t>(alloc.getAlignment())),
-                                   b.integer(alloc->hasAttr(attr::coherent))})
-                               .getResult());
+  alloc.replaceAllUsesWith(
+      b.call("cotan_mirror_tape", b.pointerType(),
+             {alloc.getTape() ? bytes : b.integer(*constantOf(bytes)),
+              b.integer(static_cast<int64_t>(alloc.getAlignment())), b.integer(flags)})
+          .getResult());
   alloc.erase();
 }
 

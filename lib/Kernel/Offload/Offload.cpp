@@ -9,6 +9,7 @@
 
 #include "Analysis/Access.h"
 #include "Analysis/Sums.h"
+#include "Dialect/Library.h"
 #include "Kernel/Offload/Outline.h"
 #include "Transforms/Report.h"
 
@@ -39,10 +40,24 @@ bool doesAnything(scf::ForOp loop) {
          });
 }
 
+/// Why a launch of a derivative stays on the host, whatever its device; empty if it does not.
+StringRef needOfHost(scf::ForOp loop, const Calls &calls) {
+  bool keepsFrames = false;
+  calls.walk(loop.getOperation(), [&](Operation *op) {
+    keepsFrames |=
+        op->hasAttr(attr::thunk) && (op->hasAttr(attr::adjoint) || op->getNumResults() > 0);
+  });
+  if (keepsFrames)
+    return "the tape of a custom rule is on the host";
+  return loop->hasAttr(attr::independent) && carriesOnlyFreeSums(Loop(loop))
+             ? ""
+             : "its items must keep an order";
+}
+
 class Offloader {
 public:
-  explicit Offloader(ModuleOp module)
-      : module(module), calls(module), isProgram(module->hasAttr(items::forGpus)),
+  Offloader(ModuleOp module, Calls &calls)
+      : module(module), calls(calls), isProgram(module->hasAttr(items::forGpus)),
         inner(ModuleOp::create(module.getLoc(), innerName)) {
     for (auto function : module.getOps<func::FuncOp>())
       if (function->hasAttr(attr::entry) && prefix.empty())
@@ -170,7 +185,7 @@ private:
   }
 
   ModuleOp module;
-  Calls calls;
+  Calls &calls;
   bool isProgram;
   std::string prefix;
   OwningOpRef<ModuleOp> inner;
@@ -184,19 +199,19 @@ private:
 LogicalResult offloadLoops(ModuleOp module) {
   if (!module->hasAttr(items::usesArrays) && !module->hasAttr(items::forGpus))
     return success();
+  Calls calls(module);
   SmallVector<scf::ForOp> loops;
   module.walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
     if (!loop->hasAttr(items::launchLoop))
       return WalkResult::advance();
-    if (!module->hasAttr(items::forGpus) &&
-        (!loop->hasAttr(attr::independent) || !carriesOnlyFreeSums(Loop(loop))))
-      remarkOn(loop,
-               "runs on the CPU even for arrays on a GPU, since its items must keep an order");
+    if (const StringRef need = module->hasAttr(items::forGpus) ? "" : needOfHost(loop, calls);
+        !need.empty())
+      remarkOn(loop, "runs on the CPU even for arrays on a GPU, since " + need);
     else if (doesAnything(loop))
       loops.push_back(loop);
     return WalkResult::skip();
   });
-  Offloader offloader(module);
+  Offloader offloader(module, calls);
   for (const scf::ForOp loop : loops)
     offloader.visit(loop);
   offloader.finish();

@@ -1,7 +1,6 @@
 #include "Kernel/Offload/Outline.h"
 
 #include "Analysis/Access.h"
-#include "Dialect/Library.h"
 #include "Kernel/Offload/Groups.h"
 #include "Transforms/Report.h"
 
@@ -199,18 +198,6 @@ private:
   SmallVector<Operation *> repeated;
 };
 
-/// A reverse rule adds to its adjoints with no regard for other items.
-bool givesSharedAdjoints(scf::ForOp loop) {
-  return holds(loop, [&](Operation *op) {
-    auto shadows = op->hasAttr(attr::thunk) && op->hasAttr(attr::adjoint)
-                       ? op->getOperand(2).getDefiningOp<AllocOp>()
-                       : nullptr;
-    return shadows && llvm::any_of(writersOf(shadows), [&](Operation *store) {
-             return !isDefinedIn(baseOf(store->getOperand(0)), loop);
-           });
-  });
-}
-
 } // namespace
 
 Value packed(Builder &b, Value number) {
@@ -255,9 +242,6 @@ Outlined outlineLaunch(Builder &b, scf::ForOp launch, Calls &calls) {
                     "' is recursive, or too large to inline\n  remedy: write it as a loop";
     copy.walk([](func::CallOp call) { replaceByZeros(call); });
   }
-  if (givesSharedAdjoints(copy))
-    made.obstacle = "it gives an element of an array to a custom rule by reference\n  remedy: "
-                    "pass a copy of the element";
   dropHooks(copy);
   auto [groups, groupItems] = formGroups(copy);
   made.groups = groups.getUpperBound();
