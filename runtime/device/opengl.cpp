@@ -237,7 +237,7 @@ private:
   std::map<std::pair<uint64_t, int64_t>, GLuint> programs;
 };
 
-std::vector<Offer> offers() {
+std::vector<Offer> findOffers() {
   std::vector<Offer> found;
   for (const Context &context : contexts()) {
     const Current current(context);
@@ -248,6 +248,12 @@ std::vector<Offer> offers() {
     found.push_back({name, !isSoftware});
   }
   return found;
+}
+
+/// They are found once, since another thread may be using a context after that.
+std::vector<Offer> offers() {
+  static const auto *const all = new std::vector(findOffers());
+  return *all;
 }
 
 } // namespace

@@ -1,7 +1,6 @@
 // Takes the tapes that items allocate from the heap of their device.
 //
-//   %p = cotan.alloc tape %n; B   =>   %p = heap + atomic add(heap.top, %n), or else heap.is_full =
-//   1
+//   %p = cotan.alloc tape %n; B   =>   %p = heap + atomic add(heap.top, %n), or set heap.is_full
 //                                      if !heap.is_full { B }
 //
 // Once the heap is full, nothing that follows an allocation runs, so no item uses memory that it
