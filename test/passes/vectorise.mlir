@@ -69,4 +69,51 @@ func.func @free_sum(%a: !llvm.ptr, %n: i64, %start: f64) -> f64 {
   return %sum : f64
 }
 
+// Two versions of the whole vectors, and one remainder.
+// CHECK-LABEL: func @invariant_test
+// CHECK-COUNT-3: scf.for {{.*}} step %c4
+// CHECK-NOT: scf.for
+func.func @invariant_test(%a: !llvm.ptr, %n: i64, %v: f64) {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c8 = arith.constant 8 : i64
+  scf.for %turn = %c0 to %n step %c1 : i64 {
+    scf.for %i = %c0 to %n step %c1 : i64 {
+      %offset = arith.muli %i, %c8 : i64
+      %p = llvm.getelementptr %a[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+      %x = llvm.load %p : !llvm.ptr -> f64
+      %y = arith.addf %x, %v : f64
+      llvm.store %y, %p : f64, !llvm.ptr
+      %c = arith.cmpi slt, %turn, %c8 : i64
+      scf.if %c {
+        llvm.store %v, %p : f64, !llvm.ptr
+      }
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: func @varying_test
+// CHECK-COUNT-2: scf.for {{.*}} step %c4
+// CHECK-NOT: scf.for
+func.func @varying_test(%a: !llvm.ptr, %n: i64, %v: f64) {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c8 = arith.constant 8 : i64
+  scf.for %turn = %c0 to %n step %c1 : i64 {
+    scf.for %i = %c0 to %n step %c1 : i64 {
+      %offset = arith.muli %i, %c8 : i64
+      %p = llvm.getelementptr %a[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+      %x = llvm.load %p : !llvm.ptr -> f64
+      %y = arith.addf %x, %v : f64
+      llvm.store %y, %p : f64, !llvm.ptr
+      %c = arith.cmpi slt, %i, %c8 : i64
+      scf.if %c {
+        llvm.store %v, %p : f64, !llvm.ptr
+      }
+    }
+  }
+  return
+}
+
 }

@@ -7,7 +7,9 @@
 
 #include "Analysis/Cost.h"
 #include "Analysis/Folds.h"
+#include "Dialect/Program.h"
 #include "Kernel/Vectorise/Lanes.h"
+#include "Kernel/Vectorise/Unswitch.h"
 #include "Transforms/Report.h"
 
 namespace cotan {
@@ -61,6 +63,9 @@ public:
           fold ? emitFold(b, fold->getName(), init, foldLanes(fold, sum))
                : b.sum(init, lanes.horizontalSum(sum)));
     }
+    // A tensor program has had its edges split off, and must compile quickly.
+    if (!loop->getParentOfType<ModuleOp>()->hasAttr(attr::workspaceBytes))
+      unswitch(whole);
     loop.erase();
   }
 
