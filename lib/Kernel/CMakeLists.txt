@@ -4,7 +4,7 @@ cotan_library(CotanKernel
           Offload/Legalise.cpp Offload/Offload.cpp Offload/Outline.cpp Offload/Spread.cpp
           Split.cpp Teams.cpp Unrolling.cpp Vectorise/Control.cpp 
           Vectorise/Exponential.cpp Vectorise/Lanes.cpp Vectorise/Legality.cpp
-          Vectorise/Memory.cpp Vectorise/Target.cpp Vectorise/Unswitch.cpp
+          Vectorise/Memory.cpp Vectorise/Scattered.cpp Vectorise/Target.cpp Vectorise/Unswitch.cpp
           Vectorise/Vectorise.cpp
   USES CotanTransforms)
 target_include_directories(CotanKernel PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -53,6 +53,8 @@ constexpr Step differentiation[] = {
     {"cotan-annotate", "Record the places that each op touches", onRequest<annotateMemory>},
     {"cotan-hoist-loads", "Move invariant loads out of loops", plain<hoistLoads>},
     {"cotan-merge-loops", "Merge neighbouring independent loops", plain<mergeLoops>},
+    {"cotan-separate-arrays", "Make loops over meshes independent where their arrays are apart",
+     plain<separateArrays>},
     {"cotan-differentiate", "Replace the request by its derivative", onRequest<differentiate>},
     {"cotan-fuse-sweeps", "Merge forward loops with their reverses", plain<fuseSweeps>},
     {"cotan-plan-tape", "Replace saves by recomputation or a tape", plain<planTape>},

@@ -9,9 +9,11 @@
 #include "Analysis/Access.h"
 #include "Analysis/Slice.h"
 #include "AutoDiff/Tape/Checkpoint/Checkpoint.h"
+#include "AutoDiff/Tape/Gathers.h"
 #include "AutoDiff/Tape/Intact.h"
 #include "AutoDiff/Tape/Snapshot.h"
 #include "AutoDiff/Tape/Storage.h"
+#include "Transforms/Loops/Passes.h"
 #include "Transforms/Report.h"
 
 namespace cotan {
@@ -34,6 +36,13 @@ SmallVector<OpOperand *> usesAcross(Block &forward, Block &reverse) {
         uses.push_back(&use);
   });
   return uses;
+}
+
+SetVector<Value> neededBy(Block &reverse, Block &forward) {
+  SetVector<Value> needed;
+  for (OpOperand *use : usesAcross(forward, reverse))
+    needed.insert(use->get());
+  return needed;
 }
 
 /// Whether nothing but branches lies between `forward` and a block in which it precedes `reverse`.
@@ -60,9 +69,7 @@ public:
     for (auto [from, to] : llvm::zip(forward->getRegions(), reverse->getRegions())) {
       if (from.empty() || to.empty())
         continue;
-      SetVector<Value> &needed = needs.emplace_back();
-      for (OpOperand *use : usesAcross(from.front(), to.front()))
-        needed.insert(use->get());
+      const SetVector<Value> &needed = needs.emplace_back(neededBy(to.front(), from.front()));
       transfers.push_back({&from.front(),
                            &to.front(),
                            chooseSaved(from.front(), needed.getArrayRef(), held,
@@ -217,6 +224,9 @@ LogicalResult planTape(ModuleOp module) {
   Checkpoints checkpoints(module, pairs);
   for (Operation *forward : innermostFirst) {
     Operation *reverse = pairs.reverseOf(forward);
+    if (auto loop = dyn_cast<scf::ForOp>(forward))
+      copyGatheredArrays(loop, neededBy(Loop(reverse).body(), *loop.getBody()).getArrayRef(),
+                         planner.heldBytes());
     checkpoints.plan(forward, reverse, planner.heldBytes(),
                      [&] { return planner.plan(forward, reverse); });
   }
@@ -224,7 +234,7 @@ LogicalResult planTape(ModuleOp module) {
   checkpoints.insertHooks();
   module.walk([](Operation *op) {
     for (const StringRef name :
-         {attr::forward, attr::reverse, attr::intact, attr::update, attr::orderFree})
+         {attr::forward, attr::reverse, attr::apart, attr::intact, attr::update, attr::orderFree})
       op->removeAttr(name);
   });
   return success();

@@ -3,6 +3,7 @@
 #include "Analysis/Slice.h"
 #include "AutoDiff/Tape/Storage.h"
 #include "Transforms/Extent.h"
+#include "Transforms/Loops/Passes.h"
 #include "Transforms/Report.h"
 
 namespace cotan {
@@ -14,14 +15,10 @@ bool isReread(const Access &load, scf::ForOp nest) {
   return address && !address->strides.empty() && address->strideIn(nest).size() == 0;
 }
 
-/// Whether `load` gives what the memory held when `nest` began.
-bool seesInitialMemory(const Access &load, scf::ForOp nest, ArrayRef<Access> all) {
-  Operation *statement = nest.getBody()->findAncestorOpInBlock(*load.op);
-  return llvm::none_of(all, [&](const Access &write) {
-    return write.kind != Access::Read && mayAlias(load, write) &&
-           !(nest->hasAttr(attr::independent) &&
-             statement->isBeforeInBlock(nest.getBody()->findAncestorOpInBlock(*write.op)));
-  });
+/// For a nest whose arrays have been checked.
+bool areApart(const Access &load, const Access &write, scf::ForOp nest) {
+  return write.address && !isDefinedIn(baseOf(write.address), nest) &&
+         baseOf(write.address) != baseOf(load.address);
 }
 
 /// All of `nest` that its reverse draws on.
@@ -45,12 +42,7 @@ void redirect(scf::ForOp nest, const Access &load, Extent extent) {
   AllocOp memory = b.allocate(bytes, alignment);
   memory.setTape(true);
   memory->setAttr(attr::direct, b.getUnitAttr());
-  auto copy = CopyOp::create(b, memory, b.offset(base, start), bytes, /*overlap=*/false,
-                             /*inert=*/!nest->getParentOfType<ModuleOp>()->hasAttr(attr::nested),
-                             /*layout=*/nullptr);
-  copy->setAttr(attr::writes, places);
-  if (load.places)
-    copy->setAttr(attr::reads, load.places);
+  copyToTape(b, memory, load, start, bytes, places);
 
   auto op = cast<LLVM::LoadOp>(load.op);
   b.setInsertionPoint(op);
@@ -84,6 +76,28 @@ void snapshot(scf::ForOp nest, Operation *reverse) {
 }
 
 } // namespace
+
+bool seesInitialMemory(const Access &load, scf::ForOp nest, ArrayRef<Access> all) {
+  Operation *statement = nest.getBody()->findAncestorOpInBlock(*load.op);
+  return llvm::none_of(all, [&](const Access &write) {
+    return write.kind != Access::Read && mayAlias(load, write) &&
+           !(nest->hasAttr(attr::apart) && areApart(load, write, nest)) &&
+           !(nest->hasAttr(attr::independent) &&
+             statement->isBeforeInBlock(nest.getBody()->findAncestorOpInBlock(*write.op)));
+  });
+}
+
+void copyToTape(Builder &b, AllocOp memory, ArrayRef<Access> loads, Value start, Value bytes,
+                ArrayAttr places) {
+  const bool isNested = memory->getParentOfType<ModuleOp>()->hasAttr(attr::nested);
+  auto copy = CopyOp::create(b, memory, b.offset(baseOf(loads[0].address), start), bytes,
+                             /*overlap=*/false, /*inert=*/!isNested, /*layout=*/nullptr);
+  copy->setAttr(attr::writes, places);
+  if (const ArrayAttr read = unionOfPlaces(
+          b.getContext(),
+          llvm::map_to_vector(loads, [](const Access &load) { return Attribute(load.places); })))
+    copy->setAttr(attr::reads, read);
+}
 
 void takeSnapshots(ModuleOp module, const Pairs &pairs) {
   SmallVector<scf::ForOp> nests;

@@ -68,6 +68,12 @@ private:
   void storeContiguous(Value lanes, Value address, Value where, unsigned alignment);
   void withFastPath(Value where, function_ref<void(Value)> body);
 
+  // Scattered.cpp
+  /// Needs all lanes to be active.
+  Value inLane(Value value, int64_t index, int depth);
+  Values addressInEachLane(const Access &access);
+  Value loadByLane(LLVM::LoadOp op, unsigned alignment);
+
   Builder &b;
   scf::ForOp loop;
   const Uniformity &uniformity;
@@ -76,6 +82,8 @@ private:
   Value first, mask;
   IRMapping scalars;
   DenseMap<Value, Value> vectors;
+  /// The scalar of each lane, for the loads that have those too.
+  DenseMap<Value, Values> loaded;
   /// The memory of all lanes, for each allocation in the loop.
   DenseMap<Operation *, Value> blocks;
 };

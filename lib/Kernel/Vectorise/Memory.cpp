@@ -88,9 +88,14 @@ void Lanes::emitLoad(LLVM::LoadOp op) {
     vectors[op] = loadContiguous(type, firstAddress(access), mask, alignment);
     break;
   case Pattern::Scattered:
-    vectors[op] = LLVM::masked_gather::create(b, type, addresses(access), maskOrAll(), b.zero(type),
-                                              alignment);
+    vectors[op] = !mask && !target.hasMaskRegisters
+                      ? loadByLane(op, alignment)
+                      : LLVM::masked_gather::create(b, type, addresses(access), maskOrAll(),
+                                                    b.zero(type), alignment);
   }
+  // It may be an index.
+  if (!mask && !isa<FloatType>(op.getType()) && !uniformity.isUniform(op) && !loaded.contains(op))
+    loadByLane(op, alignment);
 }
 
 void Lanes::emitStore(LLVM::StoreOp op) {
@@ -98,7 +103,11 @@ void Lanes::emitStore(LLVM::StoreOp op) {
   const Value lanes = vector(op.getValue());
   const unsigned alignment = alignmentOf(access);
   if (patternOf(access, loop, uniformity) != Pattern::Contiguous) {
-    LLVM::masked_scatter::create(b, lanes, addresses(access), maskOrAll(), alignment);
+    if (mask || target.hasMaskRegisters)
+      LLVM::masked_scatter::create(b, lanes, addresses(access), maskOrAll(), alignment);
+    else
+      for (const auto [index, address] : llvm::zip(llvm::seq(count), addressInEachLane(access)))
+        b.store(lane(lanes, index), address, {}, alignment);
     return;
   }
   const Value address = firstAddress(access);
@@ -119,9 +128,8 @@ void Lanes::emitAccumulate(AccumulateOp op) {
                          alignmentOf(access));
   case Pattern::Scattered:
     // Lanes may collide, so they add one after another.
-    const Value pointers = addresses(access);
-    for (const int64_t index : llvm::seq(count))
-      addScalar(lane(lanes, index), lane(pointers, index), mask || op.getSparse());
+    for (const auto [index, address] : llvm::zip(llvm::seq(count), addressInEachLane(access)))
+      addScalar(lane(lanes, index), address, mask || op.getSparse());
   }
 }
 

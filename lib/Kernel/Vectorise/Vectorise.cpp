@@ -39,8 +39,10 @@ public:
         begin, wholeEnd, state,
         [&](Value first, ValueRange carried) { return step(first, {}, carried); }, count);
     // The rest is a loop too, of one iteration at most, so that it is a scope for memory.
+    const bool hasRest = !constantOf(end) || constantOf(end) != constantOf(wholeEnd);
+    const bool endsInScalars = hasRest && windows.empty() && isMaskingSlow();
     auto rest =
-        constantOf(end) && constantOf(end) == constantOf(wholeEnd)
+        !hasRest || endsInScalars
             ? whole
             : b.loop(
                   wholeEnd, end, whole.getResults(),
@@ -57,19 +59,37 @@ public:
     Lanes lanes = lanesAt(b.select(b.less(wholeEnd, end), b.add(wholeEnd, width), wholeEnd));
     const ValueRange sums = rest.getResults().take_front(loop.getNumResults());
     addWindows(lanes, rest.getResults().drop_front(sums.size()), /*isLast=*/true);
+    Values results;
     for (auto [index, init, sum] : llvm::enumerate(loop.getInitArgs(), sums)) {
       Operation *fold = foldCarriedBy(Loop(loop), index);
-      loop.getResult(index).replaceAllUsesWith(
-          fold ? emitFold(b, fold->getName(), init, foldLanes(fold, sum))
-               : b.sum(init, lanes.horizontalSum(sum)));
+      results.push_back(fold ? emitFold(b, fold->getName(), init, foldLanes(fold, sum))
+                             : b.sum(init, lanes.horizontalSum(sum)));
     }
     // A tensor program has had its edges split off, and must compile quickly.
     if (!loop->getParentOfType<ModuleOp>()->hasAttr(attr::workspaceBytes))
       unswitch(whole);
-    loop.erase();
+    finish(results, endsInScalars ? wholeEnd : Value());
   }
 
 private:
+  /// The scalar loop runs from `resume` on, if that is not null.
+  void finish(ValueRange results, Value resume) {
+    if (!resume) {
+      loop->replaceAllUsesWith(results);
+      return loop.erase();
+    }
+    loop.setLowerBound(resume);
+    loop.getInitArgsMutable().assign(results);
+    loop->setAttr(attr::fallback, b.getUnitAttr());
+  }
+
+  /// Without mask registers, each lane of a masked gather or scatter is a branch.
+  bool isMaskingSlow() const {
+    return !target.hasMaskRegisters && llvm::any_of(accessesOf(loop), [&](const Access &access) {
+      return patternOf(access, loop, uniformity) == Pattern::Scattered;
+    });
+  }
+
   Lanes lanesAt(Value first, Value mask = {}) {
     return {b, loop, uniformity, target, count, first, mask};
   }

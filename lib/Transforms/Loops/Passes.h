@@ -10,6 +10,8 @@ namespace attr {
 constexpr StringLiteral keepLoops = "cotan.keep_loops";
 /// On a store: the memory has no shadow, so what is read back from it has no derivative.
 constexpr StringLiteral dropsDerivative = "cotan.drops_derivative";
+/// On a loop: what it writes through one pointer from outside, it does not access through another.
+constexpr StringLiteral apart = "cotan.apart";
 } // namespace attr
 
 /// Moves loads from invariant addresses out of loops.
@@ -17,5 +19,8 @@ LogicalResult hoistLoads(ModuleOp module);
 
 /// Merges neighbouring independent loops, and passes values between them in registers.
 LogicalResult mergeLoops(ModuleOp module);
+
+/// Gives heavy loops over meshes an independent version, for when their arrays do not overlap.
+LogicalResult separateArrays(ModuleOp module);
 
 } // namespace cotan
