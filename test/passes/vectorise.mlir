@@ -107,10 +107,31 @@ func.func @varying_test(%a: !llvm.ptr, %n: i64, %v: f64) {
       %x = llvm.load %p : !llvm.ptr -> f64
       %y = arith.addf %x, %v : f64
       llvm.store %y, %p : f64, !llvm.ptr
-      %c = arith.cmpi slt, %i, %c8 : i64
+      %c = arith.cmpf olt, %x, %v : f64
       scf.if %c {
         llvm.store %v, %p : f64, !llvm.ptr
       }
+    }
+  }
+  return
+}
+
+// The test of the counter is left only to the steps after the last that is sure to pass it.
+// CHECK-LABEL: func @edge
+// CHECK: scf.for
+// CHECK-NOT: arith.cmpi {{.*}} vector
+// CHECK: scf.for
+// CHECK: arith.cmpi slt{{.*}} vector
+func.func @edge(%a: !llvm.ptr, %n: i64, %m: i64, %v: f64) {
+  %c0 = arith.constant 0 : i64
+  %c1 = arith.constant 1 : i64
+  %c8 = arith.constant 8 : i64
+  scf.for %i = %c0 to %n step %c1 : i64 {
+    %offset = arith.muli %i, %c8 : i64
+    %p = llvm.getelementptr %a[%offset] : (!llvm.ptr, i64) -> !llvm.ptr, i8
+    %c = arith.cmpi slt, %i, %m : i64
+    scf.if %c {
+      llvm.store %v, %p : f64, !llvm.ptr
     }
   }
   return

@@ -113,6 +113,10 @@ void Lanes::emitElementwise(Operation *op) {
   }
   if (isa<arith::ArithIntegerOverflowFlagsInterface>(op))
     copy->setAttr("overflowFlags", arith::IntegerOverflowFlagsAttr::get(b.getContext(), {}));
+  // LLVM would estimate the reciprocal root apart from the root, which costs more than a division.
+  if (auto quotient = dyn_cast<arith::DivFOp>(copy))
+    if (auto root = op->getOperand(1).getDefiningOp<math::SqrtOp>(); root && !root->hasOneUse())
+      quotient.setFastmath(bitEnumClear(quotient.getFastmath(), arith::FastMathFlags::arcp));
   for (OpResult result : copy->getResults())
     result.setType(vectorOf(result.getType()));
   set(op->getResults(), b.insert(copy)->getResults());

@@ -21,6 +21,17 @@ bool isUsuallyTrue(Value test) {
   return pointers && pointers.getPredicate() == LLVM::ICmpPredicate::ne;
 }
 
+/// Makes `loop` negate for itself, so that a test and its opposite count as one.
+void sinkNegations(scf::ForOp loop) {
+  loop.getBody()->walk([&](Operation *op) {
+    for (OpOperand &use : op->getOpOperands())
+      if (auto negation = use.get().getDefiningOp<arith::XOrIOp>();
+          negation && negation.getType().isInteger(1) && constantOf(negation.getRhs()) &&
+          !loop->isAncestor(negation))
+        use.set(Builder(op).clone(*negation)->getResult(0));
+  });
+}
+
 struct Tests {
   /// One version serves for all of these being true, and the loop as it is for any other case.
   SetVector<Value> usual;
@@ -37,8 +48,8 @@ struct Tests {
           usual.insert(test);
         else if (auto branch = dyn_cast<scf::IfOp>(op))
           gated[test] += workOf(branch.thenBlock()) + branch.getNumResults();
-        // A select of vectors by a scalar becomes a branch too.
-        else if (isa<arith::SelectOp>(op) && isa<VectorType>(op->getResult(0).getType()))
+        // A select of vectors by a scalar becomes a branch too, and a splat becomes a mask.
+        else if (isa<arith::SelectOp, LLVM::InsertElementOp, arith::XOrIOp>(op))
           gated[test] += 1;
       }
     });
@@ -78,6 +89,7 @@ void unswitch(scf::ForOp loop) {
   // A loop that runs once is seldom worth the time that its copies take to compile.
   if (walk.wasInterrupted() || !enclosingLoop(loop))
     return;
+  sinkNegations(loop);
   Tests tests(loop);
   tests.open.truncate(std::min(tests.open.size(), mostOpenTests));
   while (!tests.open.empty() && size * tests.versions() > mostOps)
