@@ -12,6 +12,8 @@ constexpr llvm::StringLiteral strictFp = "cotan.strict_fp";
 constexpr llvm::StringLiteral tangents = "cotan.tangents";
 /// The most that a loop may keep in the workspace for its reverse.
 constexpr llvm::StringLiteral tapeBytes = "cotan.tape_bytes";
+/// Its kernels are to be timed.
+constexpr llvm::StringLiteral profile = "cotan.profile";
 /// The size of the memory that all its temporaries share.
 constexpr llvm::StringLiteral workspaceBytes = "nest.workspace_bytes";
 

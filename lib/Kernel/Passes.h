@@ -29,6 +29,9 @@ LogicalResult vectorise(ModuleOp module);
 /// Runs the calls of libm in a sequential loop ahead of it, in a loop that is independent.
 LogicalResult distributeLoops(ModuleOp module);
 
+/// Surrounds the kernels of a program that is to be profiled with calls that time them.
+LogicalResult timeKernels(ModuleOp module);
+
 /// Moves the parts of very long blocks into functions of their own. Expects the cotan dialect to
 /// have been lowered.
 LogicalResult splitLongBlocks(ModuleOp module);

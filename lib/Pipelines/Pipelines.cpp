@@ -111,6 +111,7 @@ constexpr Step kernel[] = {
 };
 
 constexpr Step target[] = {
+    {"cotan-time-kernels", "Time the kernels of a program that is profiled", plain<timeKernels>},
     {"cotan-limit-unrolling", "Keep LLVM from copying loops that rarely run",
      plain<limitUnrolling>},
     {"cotan-outline-teams", "Turn teams into functions for the runtime", plain<outlineTeams>},

@@ -15,8 +15,8 @@ execute_process(
   OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
 cotan_library(CotanProgram
-  SOURCES Artifact.cpp Cache.cpp CodeGenerator.cpp Compile.cpp Messages.cpp Options.cpp Program.cpp
-          Signature.cpp Symbols.cpp
+  SOURCES Artifact.cpp Cache.cpp CodeGenerator.cpp Compile.cpp Messages.cpp Options.cpp Profile.cpp
+          Program.cpp Signature.cpp Symbols.cpp
   USES CotanFrontendKernels CotanFrontendStableHLO CotanTensorPipelines CotanPipelines cotan-runtime ${builtins})
 target_include_directories(CotanProgram PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # The cache knows the compiler by its build ID.

@@ -103,6 +103,8 @@ llvm::Expected<Artifact> compileHere(Source source, const Options &options) {
   const Debugging &debugging = options.debugging;
   if (debugging.noRaise)
     module.get()->setAttr(attr::noRaise, UnitAttr::get(&context));
+  if (debugging.profile)
+    module.get()->setAttr(attr::profile, UnitAttr::get(&context));
   LoopAccount loops(*module);
   if (llvm::is_contained(debugging.printAfter, "read"))
     module.get().print(llvm::errs());

@@ -10,14 +10,16 @@
 
 namespace cotan {
 
-/// Ways to look inside. All but `perf` and `noRaise` print to the standard error stream.
+/// Ways to look inside. All but `perf`, `noRaise` and `profile` print to the standard error stream.
 struct Debugging {
   bool verify = false, time = false, llvm = false, assembly = false, perf = false, noRaise = false;
+  /// See Profile.h.
+  bool profile = false;
   std::vector<std::string> printAfter;
 
   /// Whether a program from the cache would miss what was asked for.
   bool needsCompiler() const {
-    return verify || time || llvm || assembly || noRaise || !printAfter.empty();
+    return verify || time || llvm || assembly || noRaise || profile || !printAfter.empty();
   }
 };
 

@@ -1,5 +1,6 @@
 #include "Program/Symbols.h"
 
+#include "Program/Profile.h"
 #include "runtime/abi.h"
 #include "runtime/device/offload.h"
 #include "runtime/library_calls.h"
@@ -22,6 +23,7 @@ void *findSymbol(llvm::StringRef name) {
 #include "Program/RuntimeSymbols.inc"
       COTAN_SYMBOL(__extendhfsf2) COTAN_SYMBOL(__truncdfbf2) COTAN_SYMBOL(__truncdfhf2)
       COTAN_SYMBOL(__truncsfbf2) COTAN_SYMBOL(__truncsfhf2) COTAN_SYMBOL(cotan_mirror_count)
+      COTAN_SYMBOL(cotan_profile_start) COTAN_SYMBOL(cotan_profile_stop)
   };
   // clang-format on
 #undef COTAN_SYMBOL

@@ -6,6 +6,7 @@
 #include "Outputs.h"
 #include "Program/Cache.h"
 #include "Program/Failure.h"
+#include "Program/Profile.h"
 #include "Program/Program.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -29,7 +30,7 @@ constexpr llvm::StringLiteral usage = R"(Compiles and runs tensor programs, give
   cotan run model.mlir --input x.npy --input 0.5 --grad 0,1
   cotan compile model.mlir -o model.so     a shared library, and its C header
   cotan explain model.mlir                 what the compiler decides, and why
-  cotan bench model.mlir                   how long compiling and calling take
+  cotan bench model.mlir                   how long compiling and calling take; try --profile
   cotan devices                            where programs and portable kernels can run
 
 `cotan COMMAND --help` lists the options of a command, and `cotan --version` gives the release.
@@ -103,6 +104,9 @@ cl::opt<unsigned>
     calls("calls", cl::sub(benchCommand), cl::value_desc("count"),
           cl::desc("How many calls to time (default: as many as take a second). Without --input,\n"
                    "floats are random between 0 and 1, and other elements are 0"));
+
+cl::opt<bool> profile("profile", cl::sub(benchCommand),
+                      cl::desc("Also print the time that each kernel takes"));
 
 /// The arguments of calls to a program.
 struct Frame {
@@ -191,11 +195,32 @@ double millisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
+void printProfile(llvm::ArrayRef<KernelTime> kernels, llvm::ArrayRef<double> times) {
+  const double total = llvm::sum_of(times), count = static_cast<double>(times.size());
+  const auto print = [&](double milliseconds, const std::string &runs, const llvm::Twine &what) {
+    llvm::outs() << llvm::formatv("{0,6:P1} {1,10:F4} {2,8}  ", milliseconds / total,
+                                  milliseconds / count, runs)
+                 << what << "\n";
+  };
+  llvm::outs() << "\n share  ms a call     runs  kernel\n";
+  double rest = total;
+  for (const KernelTime &kernel : kernels) {
+    print(kernel.milliseconds, llvm::itostr(kernel.runs / std::ssize(times)),
+          kernel.name + " at " + kernel.place);
+    rest -= kernel.milliseconds;
+  }
+  print(rest, "", "between kernels");
+}
+
 llvm::Error bench(Source source, const Options &options) {
+  if (profile && options.isForGpus())
+    return errorOf("--profile times kernels on the CPU only, since a GPU runs them later",
+                   "leave out --device, or use the driver's profiler");
   Clock::time_point start = Clock::now();
   llvm::Expected<Artifact> artifact = compile(source, options);
   if (!artifact)
     return artifact.takeError();
+  const std::vector<Remark> remarks = artifact->remarks;
   std::unique_ptr<Program> program;
   if (llvm::Error error = Program::load(std::move(*artifact), options).moveInto(program))
     return error;
@@ -211,6 +236,8 @@ llvm::Error bench(Source source, const Options &options) {
     if (llvm::Error error = program->call(frame.from.data(), frame.to.data()))
       return error;
     times.push_back(millisecondsSince(before));
+    if (times.size() == 1)
+      takeProfile(remarks);
   }
   const llvm::MutableArrayRef<double> later = llvm::MutableArrayRef(times).drop_front();
   llvm::sort(later);
@@ -218,6 +245,8 @@ llvm::Error bench(Source source, const Options &options) {
                                 "{2} calls: best {3:F4} ms, median {4:F4} ms, worst {5:F4} ms\n",
                                 compiling, times[0], later.size(), later.front(),
                                 later[later.size() / 2], later.back());
+  if (profile)
+    printProfile(takeProfile(remarks), later);
   return llvm::Error::success();
 }
 
@@ -227,6 +256,7 @@ llvm::Error obey() {
   llvm::Expected<Debugging> debugging = parseDebugging(llvm::join(debug, ","));
   if (!debugging)
     return debugging.takeError();
+  debugging->profile = profile;
   const auto file = llvm::MemoryBuffer::getFileOrSTDIN(sourceName);
   if (!file)
     return errorOf("cannot read " + sourceName + ": " + file.getError().message(),
