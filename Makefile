@@ -30,11 +30,11 @@ test:
 	cmake --build build --target all check
 	"$(VENV_PYTHON)" -m pytest
 
-bench: all
+# REVISION=NAME also times that git revision, and BENCH_FLAGS go to the script.
+bench: python all
 	@scripts/install-packages bench
-	python3 benchmarks/run.py
-	$(CXX_COTAN) -std=c++20 -O3 -march=native -ffast-math -fopenmp benchmarks/kernels/main.cpp -o build/kernels
-	build/kernels
+	@python3 scripts/make_venv.py --into build/peers bench
+	build/peers/bin/python benchmarks/report/main.py $(if $(REVISION),--revision "$(REVISION)") $(BENCH_FLAGS)
 
 lint:
 	@scripts/install-packages build demo python test bench lint

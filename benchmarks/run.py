@@ -50,6 +50,12 @@ def measure(program: Path, threads: int, repetitions: int) -> dict[str, float]:
     return fastest
 
 
+def print_figures(times: dict[str, float], sources: list[Path]) -> None:
+    for name in (source.stem for source in sources):
+        for tool, kind in (("Cotan", "gradient"), ("Clang's primal alone", "primal")):
+            print(f"{name} with gradient", tool, times[f"{name}/{kind}"], sep="\t")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cxx", default=str(HERE.parent / "build/bin/cotan-c++"))
@@ -61,12 +67,17 @@ def main() -> None:
     parser.add_argument(
         "--reshaping", action="store_true", help="also time what -fno-cotan-reshape-loops builds"
     )
+    parser.add_argument(
+        "--figures", action="store_true", help="print the lines of report/figures.py, and no table"
+    )
     args = parser.parse_args()
     sources = sorted(HERE.glob(f"{args.only}.cpp"))
     if not sources:
         parser.error(f"no benchmark matches {args.only}")
     with tempfile.TemporaryDirectory() as folder:
         program = build(sources, args, Path(folder))
+        if args.figures:
+            return print_figures(measure(program, args.threads[-1], args.repetitions), sources)
         print(f"Flags: {args.flags}\n")
         columns = ["Benchmark", "Threads", "Primal, ms", "With gradient, ms", "Cost"]
         if args.reshaping:

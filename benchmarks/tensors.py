@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import cotan
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -106,6 +105,9 @@ def best_milliseconds(call: Callable[[], Any]) -> float:
 
 
 def measure(name: str, case: Case) -> None:
+    # Peers use CASES too, in processes that should not load it.
+    import cotan
+
     function, shapes = case
     inputs = [np.random.default_rng(0).normal(size=shape).astype("f4") for shape in shapes]
     lowered, placed = jax.jit(function).lower(*inputs), jax.device_put(inputs)

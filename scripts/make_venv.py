@@ -1,8 +1,6 @@
-"""Make .venv, in which `import cotan` finds the package in the build folder.
+"""Make .venv, in which `import cotan` finds the package in the build folder."""
 
-The arguments name dependency groups of pyproject.toml to install as well.
-"""
-
+import argparse
 import subprocess
 import sys
 import tomllib
@@ -10,7 +8,6 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-HOME = ROOT / ".venv"
 
 
 def requirements(groups: list[str]) -> list[str]:
@@ -21,13 +18,18 @@ def requirements(groups: list[str]) -> list[str]:
 
 
 def main() -> int:
-    python = HOME / "bin/python"
-    if not (HOME / "bin/pip").exists():
-        venv.create(HOME, with_pip=True, symlinks=True)
-    record = HOME / "cotan-requirements.txt"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", help="dependency groups of pyproject.toml to install")
+    parser.add_argument("--into", type=Path, default=ROOT / ".venv", help="another folder")
+    args = parser.parse_args()
+    home = args.into.resolve()
+    python = home / "bin/python"
+    if not (home / "bin/pip").exists():
+        venv.create(home, with_pip=True, symlinks=True)
+    record = home / "cotan-requirements.txt"
     installed = record.read_text().splitlines() if record.exists() else []
-    if missing := [name for name in requirements(sys.argv[1:]) if name not in installed]:
-        print("Installing", *missing, "in", HOME, flush=True)
+    if missing := [name for name in requirements(args.groups) if name not in installed]:
+        print("Installing", *missing, "in", home, flush=True)
         if status := subprocess.call([python, "-m", "pip", "install", "--quiet", *missing]):
             return status
         record.write_text("\n".join(installed + missing))

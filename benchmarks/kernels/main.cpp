@@ -1,4 +1,5 @@
-// Portable kernels against the same work in plain loops and OpenMP, as ratios in one run.
+// Portable kernels against the same work in plain loops and OpenMP, in one run. It prints the lines
+// of ../report/figures.py.
 #include "../docking/kernel.hpp"
 
 #include <cotan/autodiff.hpp>
@@ -40,6 +41,10 @@ std::array<double, sizeof...(Work)> race(int rounds, int64_t times, Work... work
       best[i] = std::min(best[i], taken.count() / static_cast<double>(times));
     }
   return best;
+}
+
+void report(const std::string &work, const char *tool, double microseconds) {
+  std::printf("%s\t%s\t%g\n", work.c_str(), tool, microseconds / 1e3);
 }
 
 template <class T>
@@ -85,9 +90,11 @@ void timeSaxpy(const char *name) {
         [&] { openMpSaxpy(n, onZ, a, onX, onY); },
         [&] { launch(cpu, Range(n), saxpy<T>, z, a, x, y); },
         [&] { launch(cpu, Range(n).group(cotan::fixed<1024>), saxpy<T>, z, a, x, y); });
-    const double best = std::min(plain, openMp);
-    std::printf("| %s | %ld | %.3f | %.3f | %.3f | %.2f | %.2f |\n", name, n, plain, openMp,
-                launched, launched / best, fixed / best);
+    const std::string work = std::string("saxpy of ") + std::to_string(n) + " " + name;
+    report(work, "Cotan", launched);
+    report(work, "fixed groups", fixed);
+    report(work, "plain loop", plain);
+    report(work, "OpenMP", openMp);
   }
 }
 
@@ -143,10 +150,10 @@ void timeDocking() {
     std::puts("The two forms of docking disagree.");
     std::exit(1);
   }
-  std::puts("\n| Docking | OpenMP, ms | Kernel, ms | Ratio |\n|---|---|---|---|");
-  for (const int i : {0, 2})
-    std::printf("| %s | %.1f | %.1f | %.2f |\n", i == 0 ? "Primal" : "With gradient",
-                times[i] / 1e3, times[i + 1] / 1e3, times[i + 1] / times[i]);
+  for (const int i : {0, 2}) {
+    report(i == 0 ? "docking" : "docking with gradient", "Cotan", times[i + 1]);
+    report(i == 0 ? "docking" : "docking with gradient", "OpenMP", times[i]);
+  }
 }
 
 void timeRanges(Device device) {
@@ -161,23 +168,19 @@ void timeRanges(Device device) {
       };
     };
     const auto [indirect, stride] = race(5, 1, by("indirect"), by("stride"));
-    std::printf("| %s | %d | %.0f | %.0f | %.2f |\n", device.name().c_str(), n, indirect, stride,
-                stride / indirect);
+    const std::string work = "range of " + std::to_string(n) + " on " + device.name();
+    report(work, "Cotan", indirect);
+    report(work, "strides", stride);
   }
 }
 
 } // namespace
 
 int main() {
-  std::puts(
-      "| saxpy | Elements | Loop, us | OpenMP, us | Launch, us | Over the better | Fixed groups |\n"
-      "|---|---|---|---|---|---|---|");
-  timeSaxpy<cotan::half>("half");
-  timeSaxpy<float>("float");
-  timeSaxpy<double>("double");
+  timeSaxpy<cotan::half>("halves");
+  timeSaxpy<float>("floats");
+  timeSaxpy<double>("doubles");
   timeDocking();
-  std::puts("\n| Range on the device | Items | Indirect, us | Strides, us | Ratio "
-            "|\n|---|---|---|---|---|");
   for (const Device device : Device::all())
     if (!device.is_cpu())
       timeRanges(device);

@@ -1,12 +1,13 @@
 // RUN: cotan-opt %s --cotan-loop-stage | FileCheck %s
 module attributes {cotan.isa = "avx2", cotan.vector_bits = 256} {
 
-// The arrays may overlap, so there is a check and a scalar fallback. The last step is masked.
+// The arrays may overlap, so there is a check and a scalar fallback. So short a body ends in scalars.
 // CHECK-LABEL: func @checked
 // CHECK: scf.if
 // CHECK: cotan.fallback
 // CHECK: llvm.load {{.*}} -> vector<4xf64>
-// CHECK: llvm.intr.masked.load
+// CHECK-NOT: masked
+// CHECK: cotan.fallback
 func.func @checked(%a: !llvm.ptr, %b: !llvm.ptr, %n: i64, %v: f64) {
   %c0 = arith.constant 0 : i64
   %c1 = arith.constant 1 : i64
@@ -54,6 +55,7 @@ func.func @strict_sum(%a: !llvm.ptr, %n: i64, %start: f64) -> f64 {
 }
 
 // CHECK-LABEL: func @free_sum
+// CHECK: llvm.intr.masked.load
 // CHECK: llvm.intr.vector.reduce.fadd
 func.func @free_sum(%a: !llvm.ptr, %n: i64, %start: f64) -> f64 {
   %c0 = arith.constant 0 : i64
@@ -69,10 +71,9 @@ func.func @free_sum(%a: !llvm.ptr, %n: i64, %start: f64) -> f64 {
   return %sum : f64
 }
 
-// Two versions of the whole vectors, and one remainder.
 // CHECK-LABEL: func @invariant_test
-// CHECK-COUNT-3: scf.for {{.*}} step %c4
-// CHECK-NOT: scf.for
+// CHECK-COUNT-2: scf.for {{.*}} step %c4
+// CHECK-NOT: step %c4
 func.func @invariant_test(%a: !llvm.ptr, %n: i64, %v: f64) {
   %c0 = arith.constant 0 : i64
   %c1 = arith.constant 1 : i64
@@ -94,8 +95,8 @@ func.func @invariant_test(%a: !llvm.ptr, %n: i64, %v: f64) {
 }
 
 // CHECK-LABEL: func @varying_test
-// CHECK-COUNT-2: scf.for {{.*}} step %c4
-// CHECK-NOT: scf.for
+// CHECK: scf.for {{.*}} step %c4
+// CHECK-NOT: step %c4
 func.func @varying_test(%a: !llvm.ptr, %n: i64, %v: f64) {
   %c0 = arith.constant 0 : i64
   %c1 = arith.constant 1 : i64

@@ -69,6 +69,9 @@ private:
   void withFastPath(Value where, function_ref<void(Value)> body);
 
   // Scattered.cpp
+  /// How many ops may lie between an index and its address.
+  static constexpr int deepest = 7;
+  static bool isIndex(Value value, int depth = deepest);
   /// Needs all lanes to be active.
   Value inLane(Value value, int64_t index, int depth);
   Values addressInEachLane(const Access &access);

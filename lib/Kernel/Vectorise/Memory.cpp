@@ -93,8 +93,7 @@ void Lanes::emitLoad(LLVM::LoadOp op) {
                       : LLVM::masked_gather::create(b, type, addresses(access), maskOrAll(),
                                                     b.zero(type), alignment);
   }
-  // It may be an index.
-  if (!mask && !isa<FloatType>(op.getType()) && !uniformity.isUniform(op) && !loaded.contains(op))
+  if (!mask && !uniformity.isUniform(op) && !loaded.contains(op) && isIndex(op))
     loadByLane(op, alignment);
 }
 

@@ -5,6 +5,7 @@
 // iterations are independent; accumulates commute, and each is complete before the next begins.
 #include "Kernel/Vectorise/Rewrite.h"
 
+#include "Analysis/Cost.h"
 #include "Analysis/Folds.h"
 #include "Dialect/Program.h"
 #include "Kernel/Vectorise/Edges.h"
@@ -33,8 +34,8 @@ public:
       for (auto [op, distance] : window)
         state.push_back(b.zero(VectorType::get(count, op.getValue().getType())));
 
-    const bool endsInScalars = windows.empty() && isMaskingSlow();
-    const Edges edges = endsInScalars || isTensorProgram(loop) ? Edges() : Edges::of(loop);
+    const Edges edges = isTensorProgram(loop) || isScattered() ? Edges() : Edges::of(loop);
+    const bool endsInScalars = windows.empty() && edges.ends.empty() && isMaskingSlow();
     hasHead = !isTensorProgram(loop) && (edges.head > 0 || !windows.empty());
     Value first = begin;
     if (hasHead) {
@@ -98,11 +99,19 @@ private:
     loop->setAttr(attr::fallback, b.getUnitAttr());
   }
 
-  /// Without mask registers, each lane of a masked gather or scatter is a branch.
-  bool isMaskingSlow() const {
-    return !target.hasMaskRegisters && llvm::any_of(accessesOf(loop), [&](const Access &access) {
+  bool isScattered() const {
+    return llvm::any_of(accessesOf(loop), [&](const Access &access) {
       return patternOf(access, loop, uniformity) == Pattern::Scattered;
     });
+  }
+
+  /// Without mask registers, each lane of a masked gather or scatter is a branch, and a masked
+  /// store costs more than a few short iterations.
+  bool isMaskingSlow() {
+    constexpr double shortBody = 24;
+    const bool isShort = !isTensorProgram(loop) && workOf(loop.getBody()) <= shortBody;
+    return !target.hasMaskRegisters &&
+           (isScattered() || (isShort && holds(loop, llvm::IsaPred<LLVM::StoreOp, AccumulateOp>)));
   }
 
   Lanes lanesAt(Value first, Value mask = {}) {

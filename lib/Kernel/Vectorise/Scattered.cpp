@@ -13,6 +13,14 @@ static bool isIndexArithmetic(Operation *op) {
                          LLVM::GEPOp>(op);
 }
 
+bool Lanes::isIndex(Value value, int depth) {
+  return depth > 0 && !isa<FloatType>(value.getType()) &&
+         llvm::any_of(value.getUsers(), [&](Operation *user) {
+           return isa<LLVM::GEPOp>(user) ||
+                  (isIndexArithmetic(user) && isIndex(user->getResult(0), depth - 1));
+         });
+}
+
 Value Lanes::inLane(Value value, int64_t index, int depth) {
   if (uniformity.isUniform(value))
     return scalar(value);
@@ -32,7 +40,6 @@ Value Lanes::inLane(Value value, int64_t index, int depth) {
 }
 
 Values Lanes::addressInEachLane(const Access &access) {
-  constexpr int deepest = 7;
   const auto indices = llvm::seq(count);
   if (mask || blocks.contains(allocationOf(access))) {
     const Value all = addresses(access);

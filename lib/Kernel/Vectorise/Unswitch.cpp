@@ -80,7 +80,7 @@ Values emitVersions(Builder &b, scf::ForOp loop, ArrayRef<Value> tests, IRMappin
 } // namespace
 
 void unswitch(scf::ForOp loop) {
-  constexpr size_t mostOpenTests = 2, mostOps = 2000;
+  constexpr size_t mostOpenTests = 2, mostOps = 1200;
   size_t size = 0;
   const WalkResult walk = loop.getBody()->walk([&](Operation *op) {
     ++size;
