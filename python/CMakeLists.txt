@@ -10,16 +10,9 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(cotan-python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN cotan Native.cpp)
 set_source_files_properties(Native.cpp PROPERTIES COMPILE_OPTIONS "-fexceptions;-O2")
 set(package ${CMAKE_CURRENT_BINARY_DIR}/cotan)
-set_target_properties(cotan-python PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} COTAN_OWN_LLVM ON)
-
-# The process may hold another LLVM, such as JAX's or Mesa's, so ours is static and hidden. The
-# files are named directly because MLIR's targets would bring in the shared LLVM.
-file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
-target_link_libraries(cotan-python PRIVATE CotanProgram ${archives} ZLIB::ZLIB zstd::libzstd_shared)
-target_link_options(cotan-python PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections
-  LINKER:--as-needed LINKER:-z,pack-relative-relocs)
+set_target_properties(cotan-python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_libraries(cotan-python PRIVATE CotanProgram)
+cotan_hide_llvm(cotan-python ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cotan CONFIGURE_DEPENDS cotan/*.py* cotan/py.typed)
@@ -28,4 +21,4 @@ foreach(source ${sources})
   file(CREATE_LINK ${original} ${package}/${source} SYMBOLIC)
 endforeach()
 
-install(TARGETS cotan-python LIBRARY DESTINATION cotan COMPONENT python)
+install(TARGETS cotan-python LIBRARY DESTINATION cotan COMPONENT python EXCLUDE_FROM_ALL)

@@ -9,5 +9,5 @@ add_custom_target(check
   COMMAND cotan-unit-tests --gtest_brief=1
   COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit --verbose ${CMAKE_CURRENT_SOURCE_DIR}
           -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}
-  DEPENDS cotan-unit-tests cotan cotan-opt cotan-c++ cotan-cc cotan-tensor
+  DEPENDS cotan-unit-tests cotan cotan-opt cotan-c++ cotan-cc cotan-tensor CotanPass
   USES_TERMINAL)

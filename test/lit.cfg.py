@@ -60,5 +60,6 @@ config.substitutions += [
     ("%archer", str(Path(params["llvm_tools"]).parent / "lib/libarcher.so")),
     ("%python", sys.executable),
     ("%eigen", "-isystem /usr/include/eigen3"),
+    ("%build", str(build)),
     ("%include", str(build / "include")),
 ]

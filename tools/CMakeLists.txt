@@ -7,6 +7,9 @@ target_link_libraries(cotan-translate PRIVATE CotanFrontendStableHLO)
 configure_file(driver/cotan.cfg ${COTAN_HOME}/cotan.cfg COPYONLY)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/cotan ${PROJECT_BINARY_DIR}/include/cotan SYMBOLIC)
+# The compilers search this folder, since adding /usr/include would hide the C++ library's headers.
+file(MAKE_DIRECTORY ${COTAN_HOME}/include)
+file(CREATE_LINK ../../../include/cotan ${COTAN_HOME}/include/cotan SYMBOLIC)
 
 # For the programs that run in every build step, which must start without loading libLLVM.
 add_library(CotanLight INTERFACE)
@@ -33,7 +36,7 @@ function(cotan_driver name clang)
   add_executable(${name} driver/main.cpp driver/Commands.cpp)
   target_link_libraries(${name} PRIVATE CotanLight)
   target_compile_definitions(${name} PRIVATE COTAN_CLANG="${LLVM_TOOLS_BINARY_DIR}/${clang}")
-  add_dependencies(${name} CotanPlugin cotan-runtime cotan-ld cotan-link)
+  add_dependencies(${name} CotanPlugin CotanVersionCheck cotan-runtime cotan-ld cotan-link)
 endfunction()
 cotan_driver(cotan-c++ clang++)
 cotan_driver(cotan-cc clang)

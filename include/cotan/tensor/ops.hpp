@@ -98,7 +98,7 @@ Tensor is_finite(const Tensor &x);
 /// One extent may be -1, for whatever is left.
 Tensor reshape(const Tensor &x, Shape shape);
 /// Without an order, the axes are reversed.
-Tensor transpose(const Tensor &x, std::vector<std::int64_t> order = {});
+Tensor transpose(const Tensor &x, const std::vector<std::int64_t> &order = {});
 Tensor broadcast_to(const Tensor &x, const Shape &shape);
 Tensor expand_dims(const Tensor &x, std::int64_t axis);
 Tensor squeeze(const Tensor &x, std::int64_t axis);

@@ -74,16 +74,6 @@ Options optionsOf(const clang::CompilerInstance &compiler) {
   return options;
 }
 
-/// The arguments that are known even when Clang's input is IR.
-Options optionsOf(const llvm::Module &module, llvm::OptimizationLevel level) {
-  const unsigned size = level.getSizeLevel();
-  return {"--target=" + module.getTargetTriple().str(),
-          size == 0 ? "-O" + std::to_string(level.getSpeedupLevel()) : (size == 1 ? "-Os" : "-Oz"),
-          module.getPIELevel() != llvm::PIELevel::Default  ? "-fPIE"
-          : module.getPICLevel() != llvm::PICLevel::NotPIC ? "-fPIC"
-                                                           : "-fno-pic"};
-}
-
 /// Any file may hold a function that another one differentiates, so all of them need their facts.
 class FactConsumer : public clang::ASTConsumer {
   void HandleTranslationUnit(clang::ASTContext &context) override {
@@ -127,7 +117,7 @@ struct CotanPass : llvm::PassInfoMixin<CotanPass> {
     typeFacts.attach(module);
     if (mpiHeader)
       setMpiHeader(module, mpiHeader->path, mpiHeader->hasPointerHandles);
-    Options options = optionsOf(module, level);
+    Options options = optionsFor(module, level);
     llvm::append_range(options, frontEndOptions);
     compileModule(module,
                   analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager(),

@@ -76,6 +76,15 @@ static std::vector<std::string> answerInFile(Module &module, FunctionAnalysisMan
   return open;
 }
 
+std::vector<std::string> optionsFor(const Module &module, OptimizationLevel level) {
+  const unsigned size = level.getSizeLevel();
+  return {"--target=" + module.getTargetTriple().str(),
+          size == 0 ? "-O" + std::to_string(level.getSpeedupLevel()) : (size == 1 ? "-Os" : "-Oz"),
+          module.getPIELevel() != PIELevel::Default  ? "-fPIE"
+          : module.getPICLevel() != PICLevel::NotPIC ? "-fPIC"
+                                                     : "-fno-pic"};
+}
+
 void compileModule(Module &module, FunctionAnalysisManager &analyses, bool optimise,
                    ArrayRef<std::string> options) {
   // The output of -emit-llvm comes this way a second time.
