@@ -131,7 +131,7 @@ def test_indices_out_of_bounds():
     agrees(index, normal(20, 50), integers(-60, 60, 60))
 
 
-@pytest.mark.parametrize("size", [1, 2, 9, 300])
+@pytest.mark.parametrize("size", [1, 2, 9, 300, 1111])
 def test_sorting_is_stable(size):
     def order(x):
         best = [lax.top_k(x, k) for k in {1, (size + 9) // 10, size}]

@@ -51,7 +51,7 @@ static std::string obstacleIn(Operation *op, const Uniformity &uniformity) {
 
 std::string obstacleToVectors(scf::ForOp loop) {
   if (auto vectors = loop->getAttrOfType<IntegerAttr>(attr::vectors); vectors && !vectors.getInt())
-    return "its iterations are far apart in memory";
+    return "its iterations are far apart in memory, or take paths of their own";
   const Uniformity uniformity(loop);
   std::string obstacle;
   loop.getBody()->walk([&](Operation *op) {

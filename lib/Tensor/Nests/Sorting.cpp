@@ -16,29 +16,65 @@ Values joined(ValueRange first, ValueRange second) {
 }
 
 /// One pass of merging runs of `width` in a row, from one side of the buffers to the other.
-void mergeRuns(Lowering &l, ArrayRef<Array> buffers, ValueRange row, Value pass, Order precedes) {
-  Builder &b = l.b;
-  const Value one = b.integer(1), size = b.integer(buffers[0].shape.back());
-  const Value width = arith::ShLIOp::create(b, one, pass), both = b.add(width, width);
-  const Value from = arith::AndIOp::create(b, pass, one), to = b.sub(one, from);
-  const Value merges = b.div(b.add(size, b.sub(both, one)), both);
-  b.loop(b.integer(0), merges, {}, [&](Value merge, ValueRange) {
-     const Value begin = b.mul(merge, both), middle = b.min(b.add(begin, width), size),
-                 end = b.min(b.add(begin, both), size);
-     // Without branches, which would be mispredicted half of the time.
-     b.loop(begin, end, {begin, middle}, [&](Value next, ValueRange heads) {
-       const Values left = l.at(buffers, joined(row, {from, b.min(heads[0], b.sub(middle, one))})),
-                    right = l.at(buffers, joined(row, {from, b.min(heads[1], b.sub(end, one))}));
-       const Value takesRight =
-           b.both(b.less(heads[1], end),
-                  b.either(b.negate(b.less(heads[0], middle)), precedes(right, left)));
-       l.store(select(b, takesRight, right, left), buffers, joined(row, {to, next}));
-       const Value step = arith::ExtUIOp::create(b, b.getI64Type(), takesRight);
-       return Values{b.add(heads[0], b.sub(one, step)), b.add(heads[1], step)};
-     });
-     return Values();
-   })->setAttr(items::hostLoop, b.getStringAttr("a sort"));
-}
+class Merger {
+public:
+  Merger(Lowering &l, ArrayRef<Array> buffers, ValueRange row, Value pass, Order precedes)
+      : l(l), b(l.b), buffers(buffers), row(row), precedes(precedes), one(b.integer(1)),
+        size(b.integer(buffers[0].shape.back())), width(arith::ShLIOp::create(b, one, pass)),
+        both(b.add(width, width)), from(arith::AndIOp::create(b, pass, one)) {}
+
+  /// Each step of a merge waits for the one before, so long rows take several merges in turns.
+  void run() {
+    constexpr int64_t together = 4, longRow = 512;
+    Value done = b.integer(0);
+    if (buffers[0].shape.back() >= longRow) {
+      const Value groups = b.div(size, b.mul(both, b.integer(together)));
+      emit(done, groups, together);
+      done = b.mul(groups, b.integer(together));
+    }
+    emit(done, b.sub(b.div(b.add(size, b.sub(both, one)), both), done), 1);
+  }
+
+private:
+  /// Runs `groups` times `count` merges, from number `first` on. Those of a group are as long.
+  void emit(Value first, Value groups, int64_t count) {
+    b.loop(b.integer(0), groups, {}, [&](Value group, ValueRange) {
+       Values starts;
+       for (const int64_t i : llvm::seq(count)) {
+         const Value begin =
+             b.mul(b.add(b.add(first, b.mul(group, b.integer(count))), b.integer(i)), both);
+         starts.append({begin, b.min(b.add(begin, width), size)});
+       }
+       const Value length = b.min(both, b.sub(size, starts[0]));
+       b.loop(b.integer(0), length, starts, [&](Value position, ValueRange heads) {
+         Values next;
+         for (const int64_t i : llvm::seq(count))
+           next.append(step(heads.slice(2 * i, 2), starts[2 * i + 1], b.add(starts[2 * i], length),
+                            b.add(starts[2 * i], position)));
+         return next;
+       });
+       return Values();
+     })->setAttr(items::hostLoop, b.getStringAttr("a sort"));
+  }
+
+  /// Without branches, which would be mispredicted half of the time.
+  Values step(ValueRange heads, Value middle, Value end, Value target) {
+    const Values left = l.at(buffers, joined(row, {from, b.min(heads[0], b.sub(middle, one))})),
+                 right = l.at(buffers, joined(row, {from, b.min(heads[1], b.sub(end, one))}));
+    const Value takesRight = b.both(
+        b.less(heads[1], end), b.either(b.negate(b.less(heads[0], middle)), precedes(right, left)));
+    l.store(select(b, takesRight, right, left), buffers, joined(row, {b.sub(one, from), target}));
+    const Value advance = arith::ExtUIOp::create(b, b.getI64Type(), takesRight);
+    return {b.add(heads[0], b.sub(one, advance)), b.add(heads[1], advance)};
+  }
+
+  Lowering &l;
+  Builder &b;
+  ArrayRef<Array> buffers;
+  ValueRange row;
+  Order precedes;
+  Value one, size, width, both, from;
+};
 
 /// Sorts the rows whose elements `element` gives, and returns the first `kept` of each, in a
 /// `shape` that has the sorted dimension at `dimension`.
@@ -60,7 +96,7 @@ Values sortRows(Lowering &l, ArrayRef<int64_t> shape, int64_t dimension, int64_t
         l.store(element(indices), buffers, joined(row, {b.integer(0), position[0]}));
       });
       emitNest(b, passes, 0,
-               [&](ValueRange pass) { mergeRuns(l, buffers, row, pass[0], precedes); });
+               [&](ValueRange pass) { Merger(l, buffers, row, pass[0], precedes).run(); });
     });
   }));
   return l.generate(result, [&](ValueRange indices) {
@@ -96,6 +132,35 @@ void insert(Lowering &l, ArrayRef<Array> buffers, ValueRange row, Value end, Val
    })->setAttr(items::hostLoop, b.getStringAttr("a top-k"));
 }
 
+/// Inserts those of a row's elements that belong among the `best`, which hold its first ones.
+void offerRest(Lowering &l, ArrayRef<Array> best, ValueRange row, int64_t size,
+               function_ref<Values(Value)> element, Order precedes) {
+  constexpr int64_t block = 32;
+  Builder &b = l.b;
+  const int64_t kept = best[0].shape.back(), blocks = (size - kept) / block;
+  const Value last = b.integer(kept - 1);
+  const auto offer = [&](Value first, int64_t count) {
+    emitNest(b, count, 0, [&](ValueRange position) {
+      const Values next = element(b.add(position[0], first));
+      b.when(precedes(next, l.at(best, joined(row, last))),
+             [&] { insert(l, best, row, last, next, precedes); });
+    });
+  };
+  // Most blocks have no such element, which vectors can show.
+  emitNest(b, blocks, 0, [&](ValueRange number) {
+    const Value first = b.add(b.mul(number[0], b.integer(block)), b.integer(kept));
+    const Values worst = l.at(best, joined(row, last));
+    const Value none = b.zero(b.getI32Type());
+    auto count = b.loop(b.integer(0), b.integer(block), none, [&](Value i, ValueRange sum) {
+      const Value isBetter = precedes(element(b.add(i, first)), worst);
+      return Values{b.add(sum[0], arith::ExtUIOp::create(b, none.getType(), isBetter))};
+    });
+    count->setAttr(attr::independent, b.getUnitAttr());
+    b.when(b.differ(count.getResult(0), none), [&] { offer(first, block); });
+  });
+  offer(b.integer(kept + blocks * block), (size - kept) % block);
+}
+
 Values lowerTopK(Lowering &l, Operation *op) {
   // Beyond this, moving elements up one by one may cost more than sorting the row.
   constexpr int64_t mostInserted = 128;
@@ -121,12 +186,8 @@ Values lowerTopK(Lowering &l, Operation *op) {
             l.store(next, best, joined(row, position));
             insert(l, best, row, position[0], next, precedes);
           });
-          emitNest(b, input.shape.back() - kept, 0, [&](ValueRange position) {
-            const Values next = element(joined(row, b.add(position[0], b.integer(kept))));
-            const Value last = b.integer(kept - 1);
-            b.when(precedes(next, l.at(best, joined(row, last))),
-                   [&] { insert(l, best, row, last, next, precedes); });
-          });
+          const auto elementAt = [&](Value position) { return element(joined(row, position)); };
+          offerRest(l, best, row, input.shape.back(), elementAt, precedes);
         });
       });
 }
