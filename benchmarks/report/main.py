@@ -71,7 +71,10 @@ class Bench:
     def gradients(self) -> Iterator[Figure]:
         options = ["--cxx", str(self.cxx), "--plain-cxx", self.plain_cxx, "--figures"]
         threads = ["--threads", str(len(self.cores))]
-        yield from self.run([sys.executable, HERE.parent / "run.py", *options, *threads])
+        # One by one, since an earlier revision may refuse some.
+        for source in sorted(HERE.parent.glob("*.cpp")):
+            only = ["--only", source.stem]
+            yield from self.run([sys.executable, HERE.parent / "run.py", *options, *threads, *only])
 
     def launches(self) -> Iterator[Figure]:
         if program := self.compile(self.cxx, HERE.parent / "kernels/main.cpp"):
@@ -92,7 +95,8 @@ class Bench:
 
     def tensors(self) -> Iterator[Figure]:
         peers = {COTAN: "cotan", "XLA": "jax", "IREE": "iree", "enzyme-ad": "enzyme_ad"}
-        for tool, module in peers.items():
+        # Python would otherwise find the current package in place of an earlier revision's.
+        for tool, module in peers.items() if (self.build / "python/cotan").exists() else ():
             yield from self.python("programs.py", tool, module)
 
 

@@ -1,5 +1,6 @@
 """Set figures side by side, as a table and as a chart."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +22,8 @@ class Row:
 
 
 def number(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+    """Three digits, with no exponent."""
+    return f"{value:.{max(2 - math.floor(math.log10(value)), 0) if value > 0 else 0}f}"
 
 
 def rows_of(figures: list[Figure]) -> list[Row]:
