@@ -59,7 +59,7 @@ def draw(rows: list[Row], path: Path) -> None:
             if (ratio := row.ratio(other)) is not None:
                 points.setdefault(other.tool, []).append((ratio, place))
     for index, (tool, own) in enumerate(points.items()):
-        axes.scatter(*zip(*own, strict=True), s=22, label=tool, marker="osD^v"[index % 5])
+        axes.scatter(*zip(*own, strict=True), s=22, label=tool, marker="osD^vPX"[index % 7])
     axes.axvline(1, color="black")
     axes.set(xscale="log", xlabel="Time over Cotan's", ylim=(len(rows), -1))
     axes.set_yticks(range(len(rows)), [row.own.work for row in rows], fontsize=7)
