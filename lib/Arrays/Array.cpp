@@ -1,6 +1,6 @@
 #include "Arrays/Array.h"
 
-#include "Program/Failure.h"
+#include "Arrays/Failure.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,7 +1,7 @@
 // An input or an output of a program.
 #pragma once
 
-#include "Program/Signature.h"
+#include "Arrays/Signature.h"
 #include "runtime/block_pool.h"
 
 #include "llvm/Support/Error.h"

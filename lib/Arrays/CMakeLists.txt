@@ -1,1 +1,1 @@
-cotan_library(CotanArrays SOURCES Array.cpp Npy.cpp Text.cpp USES CotanProgram)
+cotan_library(CotanArrays SOURCES Array.cpp Npy.cpp Signature.cpp Text.cpp USES cotan-runtime)

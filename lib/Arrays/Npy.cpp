@@ -1,6 +1,6 @@
 #include "Arrays/Npy.h"
 
-#include "Program/Failure.h"
+#include "Arrays/Failure.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"

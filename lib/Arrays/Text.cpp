@@ -1,6 +1,6 @@
 #include "Arrays/Text.h"
 
-#include "Program/Failure.h"
+#include "Arrays/Failure.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/APSInt.h"

@@ -1,7 +1,7 @@
 // All that compiling a tensor program leaves.
 #pragma once
 
-#include "Program/Signature.h"
+#include "Arrays/Signature.h"
 
 namespace cotan {
 

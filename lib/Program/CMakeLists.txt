@@ -16,8 +16,9 @@ execute_process(
 
 cotan_library(CotanProgram
   SOURCES Artifact.cpp Cache.cpp CodeGenerator.cpp Compile.cpp Messages.cpp Options.cpp Profile.cpp
-          Program.cpp Signature.cpp Symbols.cpp
-  USES CotanFrontendKernels CotanFrontendStableHLO CotanTensorPipelines CotanPipelines cotan-runtime ${builtins})
+          Program.cpp Symbols.cpp
+  USES CotanArrays CotanFrontendKernels CotanFrontendStableHLO CotanTensorPipelines CotanPipelines
+       ${builtins})
 target_include_directories(CotanProgram PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # The cache knows the compiler by its build ID.
 target_link_options(CotanProgram INTERFACE -fopenmp LINKER:--build-id)

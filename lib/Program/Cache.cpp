@@ -1,7 +1,7 @@
 #include "Program/Cache.h"
 
+#include "Arrays/Failure.h"
 #include "Program/CodeGenerator.h"
-#include "Program/Failure.h"
 
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/ADT/StringExtras.h"

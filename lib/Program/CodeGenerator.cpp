@@ -1,8 +1,8 @@
 #include "Program/CodeGenerator.h"
 
+#include "Arrays/Failure.h"
 #include "Frontend/Kernels/Kernels.h"
 #include "Program/Artifact.h"
-#include "Program/Failure.h"
 #include "Program/Options.h"
 #include "Target/CPU/Describe.h"
 

@@ -1,5 +1,6 @@
 #include "Program/Compile.h"
 
+#include "Arrays/Failure.h"
 #include "Dialect/Items.h"
 #include "Dialect/Raising.h"
 #include "Frontend/StableHLO/Read.h"
@@ -7,7 +8,6 @@
 #include "Pipelines/Pipelines.h"
 #include "Pipelines/TensorPipelines.h"
 #include "Program/CodeGenerator.h"
-#include "Program/Failure.h"
 #include "Program/Messages.h"
 #include "Tensor/Derive/Passes.h"
 #include "Tensor/Raise/Account.h"

@@ -1,6 +1,6 @@
 #include "Program/Messages.h"
 
-#include "Program/Failure.h"
+#include "Arrays/Failure.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 

@@ -1,6 +1,6 @@
 #include "Program/Options.h"
 
-#include "Program/Failure.h"
+#include "Arrays/Failure.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"

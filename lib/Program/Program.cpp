@@ -1,8 +1,8 @@
 #include "Program/Program.h"
 
+#include "Arrays/Failure.h"
 #include "Program/Cache.h"
 #include "Program/CodeGenerator.h"
-#include "Program/Failure.h"
 #include "Program/Symbols.h"
 #include "runtime/device/program.h"
 #include "runtime/library_calls.h"

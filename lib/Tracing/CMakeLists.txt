@@ -9,7 +9,7 @@ add_library(cotan-tensor SHARED
   Trace.cpp Trees.cpp Types.cpp Windows.cpp)
 get_target_property(sources cotan-tensor SOURCES)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fexceptions)
-target_link_libraries(cotan-tensor PRIVATE CotanArrays CotanEinsumShape)
+target_link_libraries(cotan-tensor PRIVATE CotanProgram CotanEinsumShape)
 cotan_hide_llvm(cotan-tensor ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(cotan-tensor PRIVATE LINKER:-z,defs)
 # The soname has the number of the namespace tensor_v1.

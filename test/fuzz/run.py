@@ -1,7 +1,7 @@
 """Check reverse mode against forward mode and differences, on seeded random programs.
 
-Programs are compiled in batches, which take the levels of optimisation in turn. Each runs on one and
-three threads, with the usual tape budget and with none to speak of. `generate.py SEED` prints one.
+Programs are compiled in batches, which take the levels of optimisation in turn. Each runs on one
+and three threads, with the usual tape budget and with next to none. `generate.py SEED` prints one.
 """
 
 import argparse

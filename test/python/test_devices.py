@@ -1,4 +1,4 @@
-"""Tensor programs give on Vulkan and OpenGL, and on CUDA if it is there, what they do on the CPU."""
+"""Tensor programs give what they do on the CPU on Vulkan, OpenGL, and CUDA if it is there."""
 
 import ctypes
 import gc

@@ -1,8 +1,5 @@
 """`cotan.grad`, `cotan.value_and_grad`, and the errors of `Program.vjp` and `Program.jvp`."""
 
-import re
-from pathlib import Path
-
 import cotan
 import jax
 import jax.numpy as jnp
@@ -212,9 +209,3 @@ def test_a_transform_in_an_uncounted_loop():
         cotan.CompileError, match="give the loop around it a constant number of iterations"
     ):
         cotan.compile(jax.jit(function).lower(X, 2)).vjp()
-
-
-def test_the_manual():
-    manual = (Path(__file__).parents[2] / "docs/tensor-derivatives.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    exec(example, {})

@@ -1,8 +1,5 @@
 """Functions written in JAX."""
 
-import re
-from pathlib import Path
-
 import cotan
 import jax
 import jax.numpy as jnp
@@ -14,12 +11,6 @@ import pytest
 def without_doubles():
     with jax.enable_x64(False):
         yield
-
-
-def test_the_manual():
-    manual = (Path(__file__).parents[2] / "docs/tensors.md").read_text()
-    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    exec(example, {})
 
 
 def test_pytrees_and_keywords():

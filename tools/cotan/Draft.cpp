@@ -1,6 +1,6 @@
 #include "Draft.h"
 
-#include "Program/Failure.h"
+#include "Arrays/Failure.h"
 
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"

@@ -1,8 +1,8 @@
 #include "Inputs.h"
 
+#include "Arrays/Failure.h"
 #include "Arrays/Npy.h"
 #include "Arrays/Text.h"
-#include "Program/Failure.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -1,8 +1,8 @@
 #include "Library.h"
 
+#include "Arrays/Failure.h"
 #include "Draft.h"
 #include "Program/CodeGenerator.h"
-#include "Program/Failure.h"
 #include "tools/driver/Commands.h"
 
 #include "llvm/ADT/ScopeExit.h"

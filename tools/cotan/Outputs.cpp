@@ -1,7 +1,7 @@
 #include "Outputs.h"
 
+#include "Arrays/Failure.h"
 #include "Arrays/Text.h"
-#include "Program/Failure.h"
 
 #include <zip.h>
 

@@ -1,11 +1,11 @@
 // The command for tensor programs.
+#include "Arrays/Failure.h"
 #include "Arrays/Text.h"
 #include "Devices.h"
 #include "Inputs.h"
 #include "Library.h"
 #include "Outputs.h"
 #include "Program/Cache.h"
-#include "Program/Failure.h"
 #include "Program/Profile.h"
 #include "Program/Program.h"
 

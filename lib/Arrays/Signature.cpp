@@ -1,4 +1,4 @@
-#include "Program/Signature.h"
+#include "Arrays/Signature.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
