@@ -10,6 +10,7 @@ import signal
 import sys
 import tempfile
 import threading
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,11 +85,12 @@ def main() -> None:
     print(f"Flags: {args.flags}\n")
     print("| Program | Size | Primal | Growth | With gradient | Growth |")
     print("|---|---|---|---|---|---|", flush=True)
-    with tempfile.TemporaryDirectory() as scratch:
+    # A child starts with the peak memory of its parent, so another process writes the programs.
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as writer:
         for kind in args.only:
             before: list[Cost | str | None] = [None, None]
             for size in (KINDS[kind][1] * scale for scale in args.scales):
-                commands = prepare(kind, size, Path(scratch), args)
+                commands = writer.submit(prepare, kind, size, Path(scratch), args).result()
                 costs = [measure(command, args.timeout) for command in commands]
                 print(f"| {kind} | {size} | {' | '.join(map(cells, costs, before))} |", flush=True)
                 complete &= all(isinstance(cost, Cost) for cost in costs)

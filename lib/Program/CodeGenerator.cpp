@@ -59,11 +59,14 @@ bool hasLoop(const llvm::Function &function) {
   return !edges.empty();
 }
 
+/// Whether it was cut out of a block that was too long.
+bool isPart(const llvm::Function &function) { return function.getName().contains(".part"); }
+
 /// A kernel that runs once gains nothing from inlining, and LLVM is slow on one huge function.
-void keepKernelsApart(llvm::Function &entry) {
-  const llvm::DominatorTree dominators(entry);
+void keepKernelsApart(llvm::Function &caller) {
+  const llvm::DominatorTree dominators(caller);
   const llvm::LoopInfo loops(dominators);
-  for (llvm::Instruction &instruction : instructions(entry))
+  for (llvm::Instruction &instruction : instructions(caller))
     if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
         call && !loops.getLoopFor(call->getParent()) && call->getCalledFunction() &&
         hasLoop(*call->getCalledFunction()))
@@ -146,8 +149,7 @@ void CodeGenerator::aim(llvm::Module &module) const {
       continue;
     function.addFnAttr("prefer-vector-width", "512");
     function.addFnAttr("probe-stack", "inline-asm");
-    // These were cut out of a block that was too long.
-    if (function.getName().contains(".part"))
+    if (isPart(function))
       function.addFnAttr(llvm::Attribute::NoInline);
   }
 }
@@ -204,7 +206,9 @@ llvm::Expected<std::string> CodeGenerator::generate(mlir::ModuleOp module,
   made->setDataLayout(machine->createDataLayout());
   defineLoops(*made);
   aim(*made);
-  keepKernelsApart(*entry);
+  for (llvm::Function &function : *made)
+    if (&function == entry || isPart(function))
+      keepKernelsApart(function);
   optimise(*made);
   optimised();
   if (debugging.llvm)
