@@ -11,7 +11,7 @@ namespace {
 using llvm::StringRef;
 
 constexpr llvm::StringLiteral magic = "\x93NUMPY", saveAgain = "write it with numpy.save";
-constexpr size_t longestHeader = 1 << 16;
+constexpr size_t longestHeader = 1 << 16, mostAxes = 64;
 constexpr bool hostIsBigEndian = llvm::endianness::native == llvm::endianness::big;
 
 /// As in "f4". The format has no names for the types of ml_dtypes, which are raw bytes in it.
@@ -83,9 +83,12 @@ llvm::Expected<Header> readHeader(ByteReader read, StringRef what) {
   std::string text(std::min<size_t>(llvm::support::endian::read32le(length), longestHeader), ' ');
   if (llvm::Error error = readAll(read, {text.data(), text.size()}, what))
     return error;
-  if (std::optional<Header> header = parseHeader(text); header && text.size() < longestHeader)
-    return *header;
-  return errorOf(what + " has a header that does not describe an array of numbers", saveAgain);
+  const std::optional<Header> header = parseHeader(text);
+  if (!header || text.size() >= longestHeader)
+    return errorOf(what + " has a header that does not describe an array of numbers", saveAgain);
+  if (header->shape.size() > mostAxes)
+    return errorOf(what + " has more than " + llvm::Twine(mostAxes) + " dimensions", saveAgain);
+  return *header;
 }
 
 llvm::Expected<Array> readElements(ByteReader read, const Header &header, const ArrayType &type,

@@ -1,6 +1,7 @@
 #include "Program/Cache.h"
 
 #include "Arrays/Failure.h"
+#include "Frontend/StableHLO/Read.h"
 #include "Program/CodeGenerator.h"
 
 #include "mlir/IR/MLIRContext.h"
@@ -136,7 +137,8 @@ llvm::Expected<Artifact> compileCached(Source source, const Options &options) {
   llvm::Expected<uint64_t> limit = mostBytes();
   if (!limit)
     return limit.takeError();
-  if (folder.empty() || *limit == 0 || options.debugging.needsCompiler())
+  if (folder.empty() || *limit == 0 || options.debugging.needsCompiler() ||
+      source.text.size() > longestProgramText)
     return compile(source, options);
   llvm::Expected<CodeGenerator> generator = CodeGenerator::create(options.cpu);
   if (!generator)

@@ -139,6 +139,16 @@ void abandonJob(void *, const char *reason, bool) {
   std::longjmp(threadJob->escape, 1);
 }
 
+void abandonForMemory(void *, const char *, bool) {
+  if (!threadJob) {
+    llvm::errs() << "cotan: error: out of memory\n";
+    std::abort();
+  }
+  threadJob->result.emplace(errorAt(threadJob->source.name, "there is not enough memory to compile",
+                                    "pass large arrays as arguments, and not as constants"));
+  std::longjmp(threadJob->escape, 1);
+}
+
 void *runJob(void *job) {
   threadJob = static_cast<Job *>(job);
   if (setjmp(threadJob->escape) == 0)
@@ -152,7 +162,10 @@ int64_t tapeBytes() { return static_cast<int64_t>(std::min<size_t>(tape_budget()
 
 llvm::Expected<Artifact> compile(Source source, const Options &options) {
   static std::once_flag once;
-  std::call_once(once, [] { llvm::install_fatal_error_handler(abandonJob); });
+  std::call_once(once, [] {
+    llvm::install_fatal_error_handler(abandonJob);
+    llvm::install_bad_alloc_error_handler(abandonForMemory);
+  });
   Job job{source, options, std::nullopt, {}};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

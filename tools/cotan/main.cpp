@@ -8,12 +8,12 @@
 #include "Program/Cache.h"
 #include "Program/Profile.h"
 #include "Program/Program.h"
+#include "Source.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <chrono>
 
@@ -257,10 +257,9 @@ llvm::Error obey() {
   if (!debugging)
     return debugging.takeError();
   debugging->profile = profile;
-  const auto file = llvm::MemoryBuffer::getFileOrSTDIN(sourceName);
+  auto file = readText(sourceName);
   if (!file)
-    return errorOf("cannot read " + sourceName + ": " + file.getError().message(),
-                   "give a file of StableHLO text");
+    return file.takeError();
   const auto command = runCommand       ? run
                        : compileCommand ? makeLibrary
                        : explainCommand ? explain

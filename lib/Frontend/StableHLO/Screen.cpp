@@ -1,6 +1,9 @@
 #include "Frontend/StableHLO/Screen.h"
 
+#include "Frontend/StableHLO/Read.h"
+
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace cotan {
 namespace {
@@ -30,6 +33,13 @@ constexpr Unsupported unsupported[] = {
 
 bool continuesWord(char c) { return llvm::isAlnum(c) || StringRef("_.$").contains(c); }
 
+/// Without the spaces and comments at its start.
+StringRef skipBlanks(StringRef text) {
+  while ((text = text.ltrim()).starts_with("//"))
+    text = text.split('\n').second;
+  return text;
+}
+
 bool namesOp(StringRef word) {
   const auto [dialect, name] = word.split('.');
   return !name.empty() && llvm::is_contained({"stablehlo", "chlo", "func", "nn"}, dialect);
@@ -53,7 +63,10 @@ public:
   std::variant<std::string, Refusal> run() {
     if (text.starts_with("ML\xefR"))
       refuse("this is MLIR bytecode, and Cotan reads text", exportAgain);
-    out.reserve(text.size());
+    if (text.size() > longestProgramText)
+      refuse("the text is longer than " + Twine(longestProgramText >> 30) + " GiB",
+             "pass large arrays as arguments, and not as constants");
+    out.reserve(refusal ? 0 : text.size());
     while (!refusal && at < text.size())
       step();
     if (open.size() > 1) {
@@ -195,7 +208,33 @@ private:
       refuseOp("has a quantised type, which Cotan does not support", noQuantisation);
     if (!assigned && namesOp(word))
       op(word);
+    if (word[0] == '%')
+      value();
     copy(word.size());
+  }
+
+  /// The parser makes room for as many results as `%name:2` or `%name#1` speaks of, unchecked.
+  void value() {
+    const auto continuesName = [](char c) { return continuesWord(c) || c == '-'; };
+    const StringRef name = rest().substr(1).take_while(continuesName);
+    StringRef after = skipBlanks(rest().substr(1 + name.size()));
+    const bool isUse = after.consume_front("#");
+    if (!isUse && !after.consume_front(":"))
+      return;
+    after = skipBlanks(after);
+    uint64_t number = 0;
+    if (after.consumeInteger(after.starts_with("0x") ? 0 : 10, number))
+      return;
+    if (isUse) {
+      if (number > 0 && number >= resultCounts.lookup(name))
+        refuse("'%" + name.take_front(80) + "' has no result " + Twine(number), exportAgain);
+      return;
+    }
+    resultCounts[name] = std::max(resultCounts[name], number);
+    allResults = llvm::SaturatingAdd(allResults, number);
+    if (allResults > text.size())
+      refuse("'%" + name.take_front(80) + "' has more results than the text has room for",
+             exportAgain);
   }
 
   void op(StringRef name) {
@@ -213,6 +252,8 @@ private:
   size_t at = 0;
   std::string out;
   SmallVector<Scope> open{{0, "module"}};
+  llvm::StringMap<uint64_t> resultCounts;
+  uint64_t allResults = 0;
   bool inAlias = false, inConstraint = false;
   std::optional<Refusal> refusal;
 };

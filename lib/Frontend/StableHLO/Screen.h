@@ -15,8 +15,8 @@ struct Refusal {
 constexpr llvm::StringLiteral exportAgain =
     "export the program again as text, for example with jax.jit(f).lower(*args).as_text()";
 
-/// Refuses what would overflow the parser's stack, and what we have no syntax for. The text that
-/// comes back has the same lines, but no locations and no sharding.
+/// Refuses what would exhaust the parser's stack or memory, and what we have no syntax for. The
+/// text that comes back has the same lines, but no locations and no sharding.
 std::variant<std::string, Refusal> screen(llvm::StringRef text, mlir::StringAttr fileName);
 
 } // namespace cotan
