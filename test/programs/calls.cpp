@@ -127,6 +127,19 @@ double function_pointers(double *x, int n) {
   return sum;
 }
 
+/// Inlined whole, this would hold 10^12 copies of the last level.
+template <int Level>
+double shared_callees(double *x, int n) {
+  double y = x[Level % 3] = 0.5 * x[Level % 3] + 0.1 * x[(Level + 1) % 3] * x[(Level + 2) % 3];
+  if constexpr (Level > 1) {
+    if (n > 0) {
+      y *= shared_callees<Level - 1>(x, n - 1);
+      y += shared_callees<Level - 2>(x, n - 1);
+    }
+  }
+  return y;
+}
+
 int main() {
   CHECK(aliased_arguments, 12);
   CHECK(overwritten_after_call, 9);
@@ -136,5 +149,6 @@ int main() {
   CHECK(structs_by_value, 8);
   CHECK(packed_floats, 3);
   CHECK(function_pointers, 7);
+  CHECK(shared_callees<60>, 3);
   return failures;
 }

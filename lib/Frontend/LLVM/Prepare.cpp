@@ -39,7 +39,7 @@ static constexpr StringLiteral shapeLoops =
 /// In instructions. Inlining is what lets loops fuse and vectorise across calls, so it is eager.
 static constexpr unsigned largestInlined = 1500, largestCaller = 20000, tinyCallee = 12,
                           accessorSize = 5, largestDestructor = 200, smallCallee = 100;
-static constexpr unsigned deepestLarge = 6;
+static constexpr unsigned deepestLarge = 6, mostCopiedCalls = 6;
 static constexpr int mostInliningRounds = 16;
 
 static SmallVector<CallBase *> callsIn(Function &function) {
@@ -264,6 +264,8 @@ Function *Preparer::makeCopy(Function &original) {
     optimise(*copy);
   states[copy] = State::Prepared;
   growth[copy].size = copy->getInstructionCount();
+  growth[copy].calls = llvm::count_if(
+      callsIn(*copy), [&](CallBase *call) { return isCopy(call->getCalledFunction()); });
   growth[copy].hasIndirectCalls =
       llvm::any_of(callsIn(*copy), [](CallBase *call) { return call->isIndirectCall(); });
   if (llvm::all_of(callsIn(*copy),
@@ -395,11 +397,13 @@ bool Preparer::shouldInline(const Function &caller, unsigned callerSize, Functio
   if (caller.hasFnAttribute(attr::request) || caller.hasFnAttribute(attr::launch) ||
       (original.hasOneUse() && inner.largeDepth < deepestLarge))
     return true;
-  // Where functions each call the same others, inlining would double the code at every level.
-  // Growth from unrolling is no sign of that.
+  // Where functions each call the same others, inlining would double the code at every level, and
+  // the calls that are left in it. Growth from unrolling is no sign of that.
+  const uint64_t distinct = llvm::sum_of(llvm::make_second_range(inner.sources));
+  if (inner.written > distinct && inner.calls > mostCopiedCalls)
+    return false;
   return size <= largestInlined &&
-         (size <= smallCallee || std::min<uint64_t>(size, inner.written) <=
-                                     llvm::sum_of(llvm::make_second_range(inner.sources)));
+         (size <= smallCallee || std::min<uint64_t>(size, inner.written) <= distinct);
 }
 
 /// A root passes its pointers straight on, so what `restrict` promises holds for all of it.

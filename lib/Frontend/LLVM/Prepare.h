@@ -60,6 +60,8 @@ private:
     uint64_t written = 0;
     /// How many large functions it holds, one inside the other.
     unsigned largeDepth = 0;
+    /// How many of its calls go to other copies.
+    unsigned calls = 0;
     /// The functions with indirect calls that earlier rounds have inlined, and that this one has.
     llvm::SmallPtrSet<const llvm::Function *, 2> unfolded, unfolding;
     bool hasIndirectCalls = false;
