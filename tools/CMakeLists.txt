@@ -45,6 +45,6 @@ find_library(ZIP zip REQUIRED)
 add_executable(cotan
   cotan/Devices.cpp cotan/Draft.cpp cotan/Inputs.cpp cotan/Library.cpp cotan/Outputs.cpp
   cotan/Source.cpp cotan/main.cpp driver/Commands.cpp)
-set_source_files_properties(cotan/Devices.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
+set_source_files_properties(cotan/Devices.cpp cotan/main.cpp PROPERTIES COMPILE_OPTIONS -fexceptions)
 target_link_libraries(cotan PRIVATE CotanProgram ${ZIP})
 target_compile_definitions(cotan PRIVATE COTAN_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

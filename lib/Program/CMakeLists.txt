@@ -15,10 +15,13 @@ execute_process(
   OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
 cotan_library(CotanProgram
-  SOURCES Artifact.cpp Cache.cpp CodeGenerator.cpp Compile.cpp Messages.cpp Options.cpp Profile.cpp
-          Program.cpp Symbols.cpp
+  SOURCES Artifact.cpp Cache.cpp CodeGenerator.cpp Compile.cpp CompileJob.cpp Messages.cpp
+          Options.cpp Profile.cpp Program.cpp Symbols.cpp
   USES CotanArrays CotanFrontendKernels CotanFrontendStableHLO CotanTensorPipelines CotanPipelines
        ${builtins})
+# It catches std::bad_alloc, and the precompiled header has no exceptions.
+set_source_files_properties(CompileJob.cpp PROPERTIES
+  COMPILE_OPTIONS -fexceptions SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(CotanProgram PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # The cache knows the compiler by its build ID.
 target_link_options(CotanProgram INTERFACE -fopenmp LINKER:--build-id)

@@ -8,6 +8,7 @@
 #include "Pipelines/Pipelines.h"
 #include "Pipelines/TensorPipelines.h"
 #include "Program/CodeGenerator.h"
+#include "Program/CompileJob.h"
 #include "Program/Messages.h"
 #include "Tensor/Derive/Passes.h"
 #include "Tensor/Raise/Account.h"
@@ -18,18 +19,10 @@
 
 #include <cotan/budget.h>
 
-#include <pthread.h>
-
-#include <csetjmp>
-#include <mutex>
-
 namespace cotan {
 namespace {
 
 using namespace mlir;
-
-/// Passes recurse along chains of ops. Only the pages that they reach take memory.
-constexpr size_t stackBytes = size_t{512} << 20;
 
 LogicalResult flatten(func::FuncOp main, TypeRange types, std::vector<ArrayType> &arrays) {
   for (const Type type : types) {
@@ -120,64 +113,12 @@ llvm::Expected<Artifact> compileHere(Source source, const Options &options) {
                   std::move(*object)};
 }
 
-struct Job {
-  Source source;
-  const Options &options;
-  std::optional<llvm::Expected<Artifact>> result;
-  std::jmp_buf escape;
-};
-
-thread_local Job *threadJob = nullptr;
-
-/// LLVM would end the process, which is the user's. This only leaks what the job has allocated.
-void abandonJob(void *, const char *reason, bool) {
-  if (!threadJob) {
-    llvm::errs() << "cotan: error: " << reason << "\n";
-    return;
-  }
-  threadJob->result.emplace(errorAt(threadJob->source.name, reason, ourFault));
-  std::longjmp(threadJob->escape, 1);
-}
-
-void abandonForMemory(void *, const char *, bool) {
-  if (!threadJob) {
-    llvm::errs() << "cotan: error: out of memory\n";
-    std::abort();
-  }
-  threadJob->result.emplace(errorAt(threadJob->source.name, "there is not enough memory to compile",
-                                    "pass large arrays as arguments, and not as constants"));
-  std::longjmp(threadJob->escape, 1);
-}
-
-void *runJob(void *job) {
-  threadJob = static_cast<Job *>(job);
-  if (setjmp(threadJob->escape) == 0)
-    threadJob->result.emplace(compileHere(threadJob->source, threadJob->options));
-  return nullptr;
-}
-
 } // namespace
 
 int64_t tapeBytes() { return static_cast<int64_t>(std::min<size_t>(tape_budget(), INT64_MAX)); }
 
 llvm::Expected<Artifact> compile(Source source, const Options &options) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    llvm::install_fatal_error_handler(abandonJob);
-    llvm::install_bad_alloc_error_handler(abandonForMemory);
-  });
-  Job job{source, options, std::nullopt, {}};
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stackBytes);
-  pthread_t thread;
-  const int status = pthread_create(&thread, &attributes, runJob, &job);
-  pthread_attr_destroy(&attributes);
-  if (status != 0)
-    return errorOf("cannot start a thread to compile on: " + Twine(std::strerror(status)),
-                   "raise the limits on threads and on virtual memory (ulimit -u and -v)");
-  pthread_join(thread, nullptr);
-  return std::move(*job.result);
+  return runCompileJob(source.name, [&] { return compileHere(source, options); });
 }
 
 } // namespace cotan

@@ -270,6 +270,14 @@ llvm::Error obey() {
   return command({(*file)->getBuffer(), (*file)->getBufferIdentifier()}, options);
 }
 
+llvm::Error obeyWithinMemory() {
+  try {
+    return obey();
+  } catch (const std::bad_alloc &) {
+    return errorOf("there is not enough memory", "use smaller arrays, or raise ulimit -v");
+  }
+}
+
 } // namespace
 } // namespace cotan
 
@@ -296,7 +304,7 @@ int main(int argc, char **argv) {
   }
   cl::SetVersionPrinter([](llvm::raw_ostream &out) { out << "cotan " COTAN_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv);
-  llvm::Error error = obey();
+  llvm::Error error = obeyWithinMemory();
   if (llvm::outs().flush(); !error && llvm::outs().has_error())
     error = errorOf("cannot write to standard output: " + llvm::outs().error().message(),
                     "send it to a file that has room");
