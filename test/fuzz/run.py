@@ -17,6 +17,8 @@ from generate import source
 
 HERE = Path(__file__).resolve().parent
 LEVELS = ["-O0", "-O2", "-O3 -march=native -ffast-math", "-O1 -fsanitize=address"]
+# A compiler or a program that wants more has a fault, and must not take the machine with it.
+MEGABYTES = 3000
 SETTINGS = [
     {"OMP_NUM_THREADS": threads, "OMP_WAIT_POLICY": "passive", **budget}
     for threads in ("1", "3")
@@ -24,22 +26,17 @@ SETTINGS = [
 ]
 
 
-def attempt(command, settings=None):
-    """Returns whether it succeeded, and what it printed."""
-    try:
-        done = subprocess.run(
-            command,
-            env=os.environ | (settings or {}),
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=300,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        return False, "it did not finish"
-    status = f"exit status {done.returncode}" if done.returncode else ""
-    return not status, done.stdout + done.stderr + status
+def attempt(command, settings=None, is_sanitized=False):
+    """Returns whether it succeeded within the limits, and the start of what it printed."""
+    limits = ["timeout", "--verbose", "--signal=KILL", "300", "prlimit", f"--fsize={2**28}"]
+    # AddressSanitizer maps terabytes that it never touches, and so has a limit of its own.
+    limits += [] if is_sanitized else [f"--data={MEGABYTES << 20}"]
+    env = os.environ | {"ASAN_OPTIONS": f"hard_rss_limit_mb={MEGABYTES}"} | (settings or {})
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        done = subprocess.run([*limits, *command], env=env, stdout=log, stderr=log, check=False)
+        log.seek(0)
+        status = f"exit status {done.returncode}\n" if done.returncode else ""
+        return not status, status + log.read(2**16)
 
 
 def check(compiler, seeds, level):
@@ -52,7 +49,7 @@ def check(compiler, seeds, level):
         settings = {}
         for each in SETTINGS:
             if is_right:
-                is_right, output = attempt([program], settings := each)
+                is_right, output = attempt([program], settings := each, "sanitize" in level)
     if is_right:
         return [], *map(int, re.search(r"compared (\d+), skipped (\d+)", output).groups())
     if len(seeds) > 1:
