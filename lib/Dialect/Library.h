@@ -47,7 +47,6 @@ struct CustomRule {
   static std::optional<CustomRule> of(Operation *op);
   void attachTo(Operation *call) const;
 
-  bool isData(unsigned operand) const { return kinds[operand] != 'c'; }
   bool reads(unsigned operand) const { return StringRef("rRFwWG").contains(kinds[operand]); }
   bool writes(unsigned operand) const { return StringRef("wWGoOH").contains(kinds[operand]); }
   /// The float that an operand points to; null if it may point to anything.
