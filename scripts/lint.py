@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PYTHON_TOOLS = ["ruff==0.14.0", "mypy==1.18.2"]
 # For the programs that cotan-c++ compiles, which CMake does not know of.
-PROGRAM_FLAGS = ["-fopenmp", "-D__COTAN__", "-Iinclude", "-Itest/programs", "-w"]
+PROGRAM_FLAGS = ["-fopenmp", "-D__COTAN__", "-I.", "-Iinclude", "-Itest/programs", "-w"]
 PROGRAM_FLAGS += ["-isystem", "/usr/include/eigen3", "-DOMPI_SKIP_MPICXX"]
 
 

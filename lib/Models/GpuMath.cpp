@@ -130,7 +130,7 @@ T pow(T x, T y) {
   if (y == 0 || x == 1 || (size == 1 && magnitude(y) == infinity<T>))
     return 1;
   const bool isOrdinary = size > 0 && size < infinity<T>;
-  if (x != x || y != y || (x < 0 && isOrdinary && y - roundDown(y) > 0))
+  if (__builtin_isunordered(x, y) || (x < 0 && isOrdinary && y - roundDown(y) > 0))
     return notANumber<T>;
   const T result = isOrdinary              ? exponentialOf(y, longLogarithm(size))
                    : (size > 0) == (y > 0) ? infinity<T>

@@ -130,7 +130,7 @@ struct Exponential {
     constexpr T far = 2 * bias<T>;
     if (!(magnitude(x) < far)) {
       exponent = x > 0 ? 3 * bias<T> : x < 0 ? -3 * bias<T> : 0;
-      rest = x == x ? 0 : x;
+      rest = __builtin_isnan(x) ? x : 0;
       return;
     }
     const T count = roundDown(x * std::numbers::log2e_v<T> + T(0.5));

@@ -34,9 +34,11 @@ public:
   LoopLaunch(const cotan_kernel &kernel, void *packet, int64_t written)
       : kernel(kernel), pointers(static_cast<void **>(packet)),
         places(reinterpret_cast<cotan_place *>(pointers + kernel.arrays)), written(written) {
-    for (int64_t i = 0; i < kernel.arrays; ++i)
-      if ((found[i] = mirrors.find(pointers[i])) && !queue)
+    for (int64_t i = 0; i < kernel.arrays; ++i) {
+      found[i] = mirrors.find(pointers[i]);
+      if (found[i] && !queue)
         queue = found[i]->queue;
+    }
   }
 
   bool isForGpu() const { return queue != nullptr; }
