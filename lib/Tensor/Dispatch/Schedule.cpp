@@ -69,9 +69,6 @@ static void scheduleKernel(Operation *kernel, ScheduleLimits limits, int64_t vec
   } else {
     interleaveSums(kernel, vectorBits);
   }
-  // The rows of a sort or a top-k each go their own way, so lanes would mostly wait.
-  if (holds(kernel, [](Operation *op) { return op->hasAttr(items::hostLoop); }))
-    kernel->setAttr(attr::vectors, OpBuilder(kernel).getI64IntegerAttr(0));
   if (wantsThreads)
     kernel->setAttr(attr::threads, UnitAttr::get(kernel->getContext()));
 }

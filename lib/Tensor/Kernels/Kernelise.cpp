@@ -127,6 +127,16 @@ static void replace(ForallOp nest) {
   nest.erase();
 }
 
+/// The rows of a sort or a top-k each go their own way, so lanes would mostly wait.
+static void keepRowsOutOfLanes(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (!op->hasAttr(items::hostLoop))
+      return;
+    while ((op = op->getParentOfType<scf::ForOp>()) != nullptr)
+      op->setAttr(attr::vectors, OpBuilder(op).getI64IntegerAttr(0));
+  });
+}
+
 LogicalResult kernelise(ModuleOp module, int64_t mostPieces) {
   module.walk([](ForallOp nest) {
     if (countOf(nest.getShape()) == 0)
@@ -135,6 +145,7 @@ LogicalResult kernelise(ModuleOp module, int64_t mostPieces) {
       replace(nest);
   });
   tidyNests(module);
+  keepRowsOutOfLanes(module);
   // A GPU wants each nest whole.
   if (module->hasAttr(items::forGpus))
     return success();
