@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
 install(TARGETS cotan cotan-c++ cotan-cc DESTINATION bin)
-install(TARGETS CotanPass CotanPlugin CotanVersionCheck cotan-ld cotan-link cotan-runtime cotan-tensor
+install(TARGETS CotanLinkPlugin CotanPass CotanPlugin CotanVersionCheck
+  cotan-ld cotan-link cotan-runtime cotan-tensor
   DESTINATION lib/cotan)
 install(FILES ${COTAN_HOME}/cotan.cfg DESTINATION lib/cotan)
 install(DIRECTORY ${COTAN_HOME}/runtime ${COTAN_HOME}/include DESTINATION lib/cotan)

@@ -26,6 +26,7 @@ add_executable(cotan-link
   cotan-link/Inputs.cpp cotan-link/Printer.cpp cotan-link/main.cpp driver/Commands.cpp
   driver/MpiRuntime.cpp driver/OpenMpLibrary.cpp)
 target_link_libraries(cotan-link PRIVATE CotanFrontendObjects)
+add_dependencies(cotan-link CotanLinkPlugin)
 
 set_target_properties(cotan-ld cotan-link PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${COTAN_HOME})
 foreach(program cotan-ld cotan-link)

@@ -13,6 +13,7 @@ function(cotan_plugin name)
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${COTAN_HOME})
 endfunction()
 cotan_plugin(CotanPass Objects/Plugin.cpp)
+cotan_plugin(CotanLinkPlugin Objects/LinkPlugin.cpp)
 cotan_plugin(CotanPlugin Clang/Plugin.cpp Clang/TypeFacts.cpp)
 target_link_libraries(CotanPlugin PRIVATE ${CLANG_CPP})
 

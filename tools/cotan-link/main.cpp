@@ -46,6 +46,7 @@ static Expected<bool> compile(const Program &program, const Batch &batch, const 
   // Clang orders the optimiser and the sanitizers just as it did for the requesting file.
   Command command{COTAN_CLANG, "-c", path + ".bc", "-o", path, "-Qunused-arguments"};
   append_range(command, batch.requester->options);
+  command.push_back("-fpass-plugin=" + ownFolder() + "/CotanLinkPlugin.so");
   return release(capture(command)) == 0;
 }
 

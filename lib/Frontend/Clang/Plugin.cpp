@@ -3,6 +3,7 @@
 #include "Frontend/Clang/TypeFacts.h"
 #include "Frontend/LLVM/Mpi.h"
 #include "Frontend/Objects/Compile.h"
+#include "Frontend/Objects/GuardedDivisions.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -127,6 +128,7 @@ struct CotanPass : llvm::PassInfoMixin<CotanPass> {
 };
 
 void registerPass(llvm::PassBuilder &builder) {
+  keepGuardedDivisionsScalar(builder);
   builder.registerPipelineStartEPCallback(
       [](llvm::ModulePassManager &passes, llvm::OptimizationLevel level) {
         passes.addPass(CotanPass(level));

@@ -1,3 +1,3 @@
 cotan_library(CotanFrontendObjects
-  SOURCES Compile.cpp Finish.cpp Merge.cpp Record.cpp Statics.cpp
+  SOURCES Compile.cpp Finish.cpp GuardedDivisions.cpp Merge.cpp Record.cpp Statics.cpp
   USES CotanFrontendKernels)

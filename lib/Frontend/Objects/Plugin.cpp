@@ -1,6 +1,7 @@
 // The pass alone, for hosts other than Clang: `opt -passes=cotan`, or flang's -fpass-plugin.
 // Clang's library cannot be loaded into opt, since both register the same options.
 #include "Frontend/Objects/Compile.h"
+#include "Frontend/Objects/GuardedDivisions.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -24,6 +25,7 @@ struct CotanPass : PassInfoMixin<CotanPass> {
 };
 
 void registerPass(PassBuilder &builder) {
+  cotan::keepGuardedDivisionsScalar(builder);
   builder.registerPipelineStartEPCallback(
       [](ModulePassManager &passes, OptimizationLevel level) { passes.addPass(CotanPass(level)); });
   builder.registerPipelineParsingCallback([](StringRef name, ModulePassManager &passes, auto) {
