@@ -2,6 +2,7 @@
 
 import array
 import ctypes
+import gc
 import os
 import subprocess
 import sys
@@ -200,15 +201,19 @@ def test_subnormals_survive_a_caller_that_flushes_them():
 
 
 def test_code_goes_with_its_program():
-    def executable_mappings():
-        return Path("/proc/self/maps").read_text().count(" r-xp ")
+    def executable_bytes():
+        """Not a count of mappings, since the kernel joins those that touch."""
+        lines = Path("/proc/self/maps").read_text().splitlines()
+        spans = [line.split()[0].split("-") for line in lines if " r-xp " in line]
+        return sum(int(end, 16) - int(start, 16) for start, end in spans)
 
     cotan.compile(doubling("f32"))
-    before = executable_mappings()
+    gc.collect()  # Or the programs of earlier tests might go in between.
+    before = executable_bytes()
     programs = [cotan.compile(doubling("f32")) for _ in range(3)]
-    assert executable_mappings() > before
+    assert executable_bytes() > before
     del programs
-    assert executable_mappings() <= before
+    assert executable_bytes() <= before
 
 
 def test_kernels_are_named_for_perf():
